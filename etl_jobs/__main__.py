@@ -1,0 +1,3 @@
+from etl_jobs.cli import program
+
+program()
