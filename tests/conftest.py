@@ -1,0 +1,26 @@
+import os
+import uuid
+
+import pytest
+from hypothesis import settings
+
+from ops.embedded_postgres import embedded_postgres
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# Tests call make themselves, and must not pass on the options of the make that started them.
+for name in [name for name in os.environ if name.startswith(("OPS_", "MAKE"))]:
+    del os.environ[name]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with embedded_postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def warehouse_dsn(postgres):
+    return postgres.create_database(f"test_{uuid.uuid4().hex}")
