@@ -1,6 +1,6 @@
 """Why a task's pod failed or is not running, in the one line that the task log, the alert and `make why` share."""
 
-from pod_causes.cause import CAUSE_PREFIX, EVIDENCE_PREFIX, Cause, Kind, last_logged_cause
+from pod_causes.cause import CAUSE_PREFIX, EVIDENCE_PREFIX, Cause, Kind
 from pod_causes.ended import explain_exit
 from pod_causes.pods import explain, explain_gone
 from pod_causes.redaction import redact
@@ -15,6 +15,5 @@ __all__ = [
     "explain_exit",
     "explain_gone",
     "explain_refusal",
-    "last_logged_cause",
     "redact",
 ]

@@ -1,6 +1,5 @@
 """A cause, and how it is written to a task's log and read back."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -67,17 +66,6 @@ class Cause:
         """The reverse of str(), without the evidence."""
         title, _, summary = line.partition(": ")
         return Cause(Kind(title), summary) if title in tuple(Kind) else None
-
-
-def last_logged_cause(messages: Iterable[str]) -> Cause | None:
-    """The last cause that `Cause.log_lines` put among these log messages."""
-    cause = None
-    for message in messages:
-        if message.startswith(CAUSE_PREFIX):
-            cause = Cause.parse(message.removeprefix(CAUSE_PREFIX)) or cause
-        elif cause and message.startswith(EVIDENCE_PREFIX):
-            cause = cause.with_evidence(message.removeprefix(EVIDENCE_PREFIX))
-    return cause
 
 
 def _one_line(text: str) -> str:

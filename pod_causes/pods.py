@@ -18,5 +18,5 @@ def explain(pod: Json, events: Sequence[Json] = ()) -> Cause | None:
 def explain_gone(last_seen: Json, events: Sequence[Json] = ()) -> Cause:
     """Why a pod vanished before its end was seen. Events outlive their pod, by an hour as a rule."""
     view = PodView(last_seen, events)
-    cause = explain_stopped(view) or Cause(Kind.KILLED, f"the {view.role} was deleted before it finished")
+    cause = explain_stopped(view) or Cause(Kind.KILLED, f"the {view.role} was deleted or drained before it finished")
     return cause.with_evidence(*view.evidence())
