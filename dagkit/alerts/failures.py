@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from airflow.sdk.log import redact
+from airflow.sdk._shared.secrets_masker import redact
 
 from dagkit.alerts import log_volume
 from dagkit.alerts.dead_worker import explain_dead_worker
