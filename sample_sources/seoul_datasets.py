@@ -15,7 +15,13 @@ _CASE_FIELDS = (
     "S_DT S_HJ SN_HJ S_CARE S_RECOVER SN_RECOVER S_DEATH SY_TOTAL SY_KJ SY_KH T_DT T_HJ N_HJ TY_CARE RECOVER DEATH "
     "TY_TOTAL TY_KJ TY_KH JGK_OVERSEAS_GS JGK_OVERSEAS_GH JGK_CONT_GS JGK_CONT_GH CHECKING DAY_DEATH ALL_DAY_DEATH"
 )
-_DISTRICTS = (("종로구", "사직동"), ("중구", "명동"), ("마포구", "서교동"), ("강남구", "역삼1동"), ("송파구", "잠실2동"))
+_DISTRICTS = (
+    ("종로구", "사직동"),
+    ("중구", "명동"),
+    ("마포구", "서교동"),
+    ("강남구", "역삼1동"),
+    ("송파구", "잠실2동"),
+)
 
 
 def today_in_seoul() -> date:
@@ -27,7 +33,9 @@ def corona_cases() -> list[Row]:
     chance = random.Random("cases")
     rows: list[dict[str, str]] = []
     total = 0
-    for n in range(1191):
+    for n in range(1192):
+        if n == 500:  # One day was never reported.
+            continue
         day = date(2020, 2, 5) + timedelta(days=n)
         new = int(chance.uniform(0.8, 1.2) * (5 + n + 40_000 * math.exp(-(((n - 780) / 45) ** 2))))
         total += new
@@ -37,7 +45,9 @@ def corona_cases() -> list[Row]:
         known |= {"S_DEATH": total // 900, "DEATH": total // 180}
         # The city stopped publishing some counts and began others.
         if n < 188:
-            known |= {field: chance.randrange(2000) for field in _CASE_FIELDS.split() if field.startswith(("SY", "JGK"))}
+            known |= {
+                field: chance.randrange(2000) for field in _CASE_FIELDS.split() if field.startswith(("SY", "JGK"))
+            }
             known |= {"TY_TOTAL": total * 90, "TY_KJ": total * 10, "TY_KH": total * 80}
         if n < 770:
             known |= {"S_RECOVER": total * 9 // 10, "SN_RECOVER": new * 9 // 10, "RECOVER": total * 4}

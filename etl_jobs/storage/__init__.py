@@ -1,6 +1,7 @@
 """Where files come from and go to: a path, HTTP(S) or S3. Each backend is imported only when it is used."""
 
 import re
+from argparse import ArgumentParser
 from contextlib import AbstractContextManager
 from typing import IO
 
@@ -8,7 +9,7 @@ from etl_jobs.errors import UsageError
 from etl_jobs.storage import local
 from etl_jobs.storage.source import Source
 
-__all__ = ["Source", "atomic_target", "check_target", "open_source", "scheme_of"]
+__all__ = ["Source", "add_target_option", "atomic_target", "open_source", "scheme_of"]
 
 
 def open_source(location: str) -> AbstractContextManager[Source]:
@@ -30,14 +31,18 @@ def open_source(location: str) -> AbstractContextManager[Source]:
 
 def atomic_target(location: str, *, is_sample: bool = False) -> AbstractContextManager[IO[bytes]]:
     """A binary file that replaces a path or an s3:// object, whole, if the block ends without an error."""
-    if scheme_of(check_target(location)) == "s3":
+    if scheme_of(_check_target(location)) == "s3":
         from etl_jobs.storage import s3
 
         return s3.replace_object(location, is_sample=is_sample)
     return local.replace_file(location, is_sample=is_sample)
 
 
-def check_target(location: str) -> str:
+def add_target_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", required=True, type=_check_target, metavar="TARGET", help="a path or an s3:// URL")
+
+
+def _check_target(location: str) -> str:
     scheme = scheme_of(location)
     if scheme not in (None, "s3"):
         raise UsageError(f"cannot write to {scheme}:// URLs: give a path or an s3:// URL")
