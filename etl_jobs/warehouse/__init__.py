@@ -1,0 +1,1 @@
+"""The warehouse: `connection.connect()` gives a dialect, and the other modules work through it."""
