@@ -1,0 +1,1 @@
+"""Job pods: what they look like, and starting, following and removing them."""
