@@ -1,0 +1,1 @@
+"""Starting, following and repairing runs through Airflow's REST API."""
