@@ -4,15 +4,14 @@ import json
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote, urlencode
 
 import urllib3
 
+from ops.kube import Cluster
+from ops.port_forward import PortForward
 from ops.process import Failure
-
-if TYPE_CHECKING:
-    from ops.kube import Cluster
 
 Json = dict[str, Any]
 PAGE_SIZE = 100
@@ -143,10 +142,8 @@ def _detail(reply: bytes) -> str:
 
 
 @contextmanager
-def connect(cluster: "Cluster", timeout: float = 30) -> Iterator[AirflowApi]:
+def connect(cluster: Cluster, timeout: float = 30) -> Iterator[AirflowApi]:
     """The cluster's Airflow as its admin, through a port-forward, so that it needs no ingress."""
-    from ops.port_forward import PortForward
-
     secret = cluster.secret("airflow", "airflow-admin")
     if not secret or "password" not in secret:
         raise ApiDown("The Secret airflow/airflow-admin has no password. Is Airflow installed? Locally: make up")

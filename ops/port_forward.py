@@ -1,22 +1,17 @@
 """`kubectl port-forward`, started on first use and again whenever its pod has gone."""
 
-import os
 import queue
 import re
 import subprocess
 import threading
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
+from ops.kube import Cluster
 from ops.process import Failure
-from ops.tools import tool
-
-if TYPE_CHECKING:
-    from ops.kube import Cluster
 
 
 class PortForward:
-    def __init__(self, cluster: "Cluster", namespace: str, target: str, port: int) -> None:
+    def __init__(self, cluster: Cluster, namespace: str, target: str, port: int) -> None:
         self._cluster = cluster
         self._arguments = ["port-forward", "--namespace", namespace, "--address", "127.0.0.1", target, f":{port}"]
         self._process: subprocess.Popen[str] | None = None
@@ -36,8 +31,7 @@ class PortForward:
 
     def _start(self, timeout: float) -> None:
         self._process = subprocess.Popen(
-            [tool("kubectl"), "--context", self._cluster.context, *self._arguments],
-            env={**os.environ, **self._cluster.env},
+            self._cluster.kubectl_command(*self._arguments),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
