@@ -37,6 +37,7 @@ class Kind(StrEnum):
     IMPORT_ERROR = "DAG import error"
     PAUSED = "DAG is paused"
     NOT_STARTED = "Not started"
+    STILL_RUNNING = "Still running"
     AIRFLOW_DOWN = "Airflow is down"
 
 

@@ -35,7 +35,9 @@ def explain_ended(pod: PodView) -> Cause | None:
     if exit_status:
         return explain_exit(exit_status, ended.get("message") or "", subject=f"the {pod.role}")
     if not ended and pod.status.get("phase") == "Failed":
-        return Cause(Kind.CANNOT_START, f"the {pod.role} failed: {pod.status.get('reason')} {pod.status.get('message')}")
+        return Cause(
+            Kind.CANNOT_START, f"the {pod.role} failed: {pod.status.get('reason')} {pod.status.get('message')}"
+        )
     return None
 
 

@@ -10,18 +10,14 @@ _TIMEOUTS = ("AirflowTaskTimeout", "AirflowSensorTimeout", "TaskDeferralTimeout"
 
 
 def explain_log(records: Sequence[Json]) -> Cause | None:
-    """The cause that a log's JSON records end on."""
-    killed, logged, raised = explain_signal(records), logged_cause(records), _raised(records)
-    if logged and logged.kind not in (Kind.QUOTA, Kind.WAITING_FOR_ROOM):
-        return logged
-    # A wait is logged while it lasts, so anything that went wrong after it is the real cause.
-    return killed or (logged if str(raised) == str(logged) else raised or logged)
+    """The failure that a log's JSON records end on."""
+    return logged_cause(records, "error") or explain_signal(records) or _raised(records)
 
 
-def logged_cause(records: Sequence[Json]) -> Cause | None:
-    """The last cause that `Cause.log_lines` put there."""
+def logged_cause(records: Sequence[Json], level: str) -> Cause | None:
+    """The last cause that `Cause.log_lines` put there: a failure is an error, and a wait is a warning."""
     cause = None
-    for message in _messages(records):
+    for message in _messages([record for record in records if record.get("level") == level]):
         if message.startswith(CAUSE_PREFIX):
             cause = Cause.parse(message.removeprefix(CAUSE_PREFIX)) or cause
         elif cause and message.startswith(EVIDENCE_PREFIX):

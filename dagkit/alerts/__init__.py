@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from airflow.sdk import Context, DeadlineAlert
+    from airflow.sdk import Context
+    from airflow.sdk.definitions.deadline import DeadlineAlert
 
 _CGROUP_V1_MEMORY_LIMIT = Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -49,7 +50,8 @@ def alert_on_run_failure(context: Context) -> None:
 
 def deadline_alert(limit: timedelta) -> DeadlineAlert:
     """For a DAG's `deadline`: alerts when a run has not finished this long after it was queued."""
-    from airflow.sdk import AsyncCallback, DeadlineAlert, DeadlineReference
+    from airflow.sdk.definitions.callback import AsyncCallback
+    from airflow.sdk.definitions.deadline import DeadlineAlert, DeadlineReference
 
     callback = AsyncCallback(alert_on_deadline, kwargs={"limit": str(limit)})
     return DeadlineAlert(DeadlineReference.DAGRUN_QUEUED_AT, limit, callback)

@@ -82,7 +82,7 @@ def _send_email(recipients: str, alert: Alert) -> None:
 
 
 def _setting(key: str) -> str:
-    path = Path(os.environ.get("ETL_SECRETS_DIR", "/run/secrets/etl"), "alerts", key)
+    path = Path(os.environ.get("ETL_SECRETS_DIR", "/etc/etl/secrets"), "alerts", key)
     return path.read_text().strip() if path.exists() else ""
 
 

@@ -1,4 +1,4 @@
-"""Pods and events as the Kubernetes API words them."""
+"""Pods, events and log records as Kubernetes and Airflow word them."""
 
 from pod_causes.steps import Step
 
@@ -52,8 +52,18 @@ def waiting(reason, message=None, **options):
 
 
 def unscheduled(message, since=LONG_AGO):
-    return pod(conditions=[{"type": "PodScheduled", "status": "False", "message": message, "lastTransitionTime": since}])
+    return pod(
+        conditions=[{"type": "PodScheduled", "status": "False", "message": message, "lastTransitionTime": since}]
+    )
 
 
 def event(reason, message, uid="uid-load-job"):
     return {"type": "Warning", "reason": reason, "message": message, "involvedObject": {"uid": uid}}
+
+
+def records(*messages, level="error"):
+    return [{"event": message, "level": level} for message in messages]
+
+
+def raised(type_name, message):
+    return {"event": "Task failed with exception", "error_detail": [{"exc_type": type_name, "exc_value": message}]}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pod_causes import Cause, Kind, explain, explain_exit, explain_gone, explain_refusal, redact
 from pod_causes.logs import MEMORY_LIMIT_PREFIX, explain_log
 from pod_causes.steps import Step
-from tests.pod_causes.pods import STEP, ended, event, pod, running, unscheduled, waiting
+from tests.pod_causes.pods import STEP, ended, event, pod, raised, records, running, unscheduled, waiting
 
 NO_SECRET = event("FailedMount", 'MountVolume.SetUp failed for volume "s" : secret "seoul-api" not found')
 NO_KEY = event("FailedMount", 'MountVolume.SetUp failed for volume "s" : references non-existent secret key: dsn')
@@ -93,19 +93,11 @@ def test_a_refusal_is_fatal_only_if_waiting_cannot_help(message, kind, fatal):
     assert (cause.kind, cause.fatal) == (kind, fatal)
 
 
-def records(*messages):
-    return [{"event": message} for message in messages]
-
-
-def raised(type_name, message):
-    return {"event": "Task failed with exception", "error_detail": [{"exc_type": type_name, "exc_value": message}]}
-
-
 def test_a_logged_wait_does_not_hide_the_error_after_it():
     wait = explain_refusal(QUOTA.format(8, 8))
-    log = records(*wait.log_lines())
+    log = records(*wait.log_lines(), level="warning")
     assert explain_log([*log, raised("KeyError", "'x'")]) == Cause(Kind.TASK_ERROR, "KeyError: 'x'")
-    assert explain_log([*log, raised("AirflowException", str(wait))]) == wait
+    assert explain_log(log) is None
 
 
 def test_a_log_shows_a_timeout_and_an_oom_kill():

@@ -1,0 +1,1 @@
+"""What is behind `make status`, `make logs` and `make why`."""

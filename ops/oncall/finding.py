@@ -1,0 +1,51 @@
+"""One answer to "why?", and how it is printed."""
+
+import shlex
+from dataclasses import dataclass
+
+from ops.kube import Cluster
+from ops.oncall.advice import ADVICE
+from pod_causes import Cause
+from pod_causes.steps import Step
+
+_LOCAL_KUBECTL = "kubectl --kubeconfig .local/kubeconfig"
+
+
+@dataclass(frozen=True)
+class Finding:
+    cause: Cause
+    subject: str
+    """What it happened to, and its state."""
+    seconds_ago: float
+    dag_id: str = ""
+    step: Step | None = None
+    log: tuple[str, ...] = ()
+    minor: bool = False
+    """Expected to pass by itself, or already put right: any other finding comes first."""
+
+
+def report(findings: list[Finding], cluster: Cluster) -> str:
+    """The latest finding in full, with its cause as the first line, and the others in a line each."""
+    first, *others = sorted(findings, key=lambda finding: (finding.minor, finding.seconds_ago))
+    sections = {
+        "Evidence": first.cause.evidence,
+        "Last log lines": first.log,
+        "Also": tuple(f"{other.subject}. {other.cause}" for other in others[:5]),
+        "Next": _next_steps(first, cluster),
+    }
+    lines = [str(first.cause), f"  {first.subject}"]
+    for title, body in sections.items():
+        lines += ["", title, *(f"  {line}" for line in body)] if body else []
+    return "\n".join(lines)
+
+
+def _next_steps(finding: Finding, cluster: Cluster) -> tuple[str, str]:
+    advice, command = ADVICE[finding.cause.kind]
+    dag = shlex.quote(f"DAG={finding.dag_id}") if finding.dag_id else ""
+    command = command.format(
+        step=finding.step.make_options if finding.step else dag,
+        dag_id=shlex.quote(finding.dag_id),
+        kubectl=_LOCAL_KUBECTL if cluster.is_local else shlex.join(["kubectl", "--context", cluster.context]),
+        context="" if cluster.is_local else shlex.quote(f"CONTEXT={cluster.context}"),
+    )
+    return advice, command.strip()
