@@ -32,7 +32,7 @@ doctor: ## Check this machine, and print the fix for each fault
 	$(ops)
 psql: ## Open the warehouse [SQL=]
 	$(ops)
-secret: ## Set a Secret's value from standard input: NAME= KEY=
+secret: ## Set a Secret's value from standard input: NAME= KEY= [SHOW=1]
 	$(ops)
 
 ##@ Pipelines

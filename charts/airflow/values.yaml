@@ -1,0 +1,138 @@
+# Every environment's values for the official chart, in its own keys:
+# https://airflow.apache.org/docs/helm-chart/stable/parameters-ref.html
+executor: KubernetesExecutor
+enableServiceLinks: false
+revisionHistoryLimit: 3
+
+# Parts that something else provides: the database, charts/migration, and the Roles of charts/etl-runtime.
+postgresql: {enabled: false}
+redis: {enabled: false}
+migrateDatabaseJob: {enabled: false}
+createUserJob: {enabled: false}
+allowPodLaunching: false
+
+# With a name for each, the chart renders no Secret. secrets.yaml lists them; nothing reads the broker's.
+fernetKeySecretName: airflow-fernet-key
+apiSecretKeySecretName: airflow-api-secret-key
+jwtSecretName: airflow-jwt-secret
+data:
+  metadataSecretName: airflow-metadata
+  brokerUrlSecretName: unused
+enableBuiltInSecretEnvVars:
+  # It would hand the metadata database to any task that asks the API for the Connection airflow_db.
+  AIRFLOW_CONN_AIRFLOW_DB: false
+
+securityContexts:
+  pod:
+    runAsNonRoot: true
+    runAsUser: 50000
+    fsGroup: 0
+    fsGroupChangePolicy: OnRootMismatch
+    seccompProfile: {type: RuntimeDefault}
+
+logs:
+  persistence: {enabled: true, existingClaim: logs}
+
+extraEnv: |
+  - {name: ETL_SECRETS_DIR, value: /etc/etl/secrets}
+  - {name: ETL_AIRFLOW_URL, value: "http://{{ .Release.Name }}-api-server:{{ .Values.ports.apiServer }}"}
+
+airflowLocalSettings: ""
+
+config:
+  core:
+    plugins_folder: /opt/airflow/lib/dagkit/plugins
+    # Our DAG files import dagkit and never say "airflow", which safe mode looks for.
+    dag_discovery_safe_mode: "False"
+    # Safe, since no pipeline runs for a tick that has already passed.
+    dags_are_paused_at_creation: "False"
+  scheduler:
+    # The wait between one step's end and the next one's start.
+    scheduler_idle_sleep_time: 0.25
+    # A worker pod that waits for room has not failed. Its token lives this long too.
+    task_queued_timeout: 3600
+    task_instance_heartbeat_timeout: 120
+  dag_processor:
+    min_file_process_interval: 60
+  kubernetes_executor:
+    worker_pods_creation_batch_size: 16
+    # Wait for a full quota to empty.
+    task_publish_max_retries: -1
+  workers:
+    secrets_backend: airflow.secrets.local_filesystem.LocalFilesystemBackend
+    secrets_backend_kwargs: '{"connections_file_path": "/etc/etl/secrets/connections/connections.json"}'
+    # Outlast a restart of the API server.
+    execution_api_retries: 8
+    execution_api_retry_wait_max: 15
+    execution_api_timeout: 20
+
+# The chart's own worker template, rendered without the metadata database's URL and the keys, and with a deadline.
+podTemplate: |
+  {{- $values := set (omit .Values "enableBuiltInSecretEnvVars") "enableBuiltInSecretEnvVars" dict }}
+  {{- $pod := tpl (.Files.Get "files/pod-template-file.kubernetes-helm-yaml") (set (omit . "Values") "Values" $values) | fromYaml }}
+  {{- $_ := set $pod.spec "activeDeadlineSeconds" 90000 }}
+  {{- toYaml $pod }}
+
+workers:
+  kubernetes:
+    serviceAccount: {create: true}
+    terminationGracePeriodSeconds: 60
+    resources:
+      requests: {cpu: 100m, memory: 256Mi}
+      limits: {memory: 768Mi}
+
+apiServer:
+  # Task logs come from the shared volume.
+  allowPodLogReading: false
+  serviceAccount: {automountServiceAccountToken: false}
+  startupProbe: {periodSeconds: 2, failureThreshold: 150}
+  readinessProbe: {initialDelaySeconds: 0, periodSeconds: 5, timeoutSeconds: 20}
+  livenessProbe: {periodSeconds: 30, timeoutSeconds: 20}
+
+# One CronJob of charts/etl-runtime removes old logs, in place of a sidecar in each of these.
+scheduler:
+  logGroomerSidecar: {enabled: false}
+  startupProbe: {command: [check-heartbeat, SchedulerJob], periodSeconds: 3, failureThreshold: 100}
+  livenessProbe: {command: [check-heartbeat, SchedulerJob]}
+
+dagProcessor:
+  logGroomerSidecar: {enabled: false}
+  livenessProbe: {command: [check-heartbeat, DagProcessorJob], initialDelaySeconds: 60}
+
+triggerer:
+  persistence: {enabled: false}
+  serviceAccount: {automountServiceAccountToken: false}
+  logGroomerSidecar: {enabled: false}
+  livenessProbe: {command: [check-heartbeat, TriggererJob], initialDelaySeconds: 60}
+
+cleanup:
+  enabled: true
+  schedule: "20 * * * *"
+  successfulJobsHistoryLimit: 1
+  # The command prints each pod that it deletes, task token included, and exits 0 when a deletion fails.
+  args:
+    - bash
+    - -euo
+    - pipefail
+    - -c
+    - |
+      for namespace in {{ .Release.Namespace }} etl-jobs; do
+        airflow kubernetes cleanup-pods --namespace "$namespace" --min-completed-minutes 60 --min-pending-minutes 1500 2>&1 |
+          awk '/^Deleting POD/ {print} /^Can.t remove POD|^[A-Za-z_.]*(Error|Exception)/ {print; failed = 1} END {exit failed}'
+      done
+
+databaseCleanup:
+  enabled: true
+  schedule: "40 3 * * *"
+  retentionDays: 90
+  # Not `dag`, which fails on a foreign key, nor `trigger`, which may belong to a task that still waits.
+  tables:
+    [asset_event, callback, dag_run, dag_version, deadline, job, log, revoked_token, session, task_instance,
+     task_instance_history, task_reschedule, xcom]
+  args:
+    - bash
+    - -c
+    - >-
+      exec airflow db clean --yes --skip-archive --error-on-cleanup-failure --batch-size 10000
+      --clean-before-timestamp "$(date -u -d '-{{ .Values.databaseCleanup.retentionDays }} days' +%FT%T%:z)"
+      --tables {{ join "," .Values.databaseCleanup.tables }}

@@ -1,0 +1,5 @@
+# All from wiring.yaml.gotmpl.
+postgresImage: ~
+pythonImage: ~
+# The files of the Python package sample_sources, by name.
+sampleSources: {}
