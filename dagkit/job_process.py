@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from airflow.sdk.types import Logger
+from structlog.typing import FilteringBoundLogger as Logger
 
 from dagkit.job_outcome import Outcome, Stopped
 from pod_causes import Cause, Kind, explain_exit

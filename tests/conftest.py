@@ -4,9 +4,11 @@ import uuid
 import pytest
 from hypothesis import settings
 
+from ops.demo.settings import DAG_SETTINGS
 from ops.embedded_postgres import embedded_postgres
+from ops.project import LOCAL
 
-os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ.update(DAG_SETTINGS, AIRFLOW_HOME=str(LOCAL / "test-airflow"), AWS_EC2_METADATA_DISABLED="true")
 # Tests call make themselves, and must not pass on the options of the make that started them.
 for name in [name for name in os.environ if name.startswith(("OPS_", "MAKE"))]:
     del os.environ[name]

@@ -4,7 +4,7 @@ import threading
 from contextlib import suppress
 from typing import Self
 
-from airflow.sdk.types import Logger
+from structlog.typing import FilteringBoundLogger as Logger
 from kubernetes.client import ApiException
 from urllib3.exceptions import HTTPError
 

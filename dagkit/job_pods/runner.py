@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable
 
-from airflow.sdk.types import Logger
+from structlog.typing import FilteringBoundLogger as Logger
 from kubernetes.client import ApiException
 
 from dagkit.job_outcome import Outcome, Stopped
