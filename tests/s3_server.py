@@ -1,4 +1,4 @@
-"""A real S3 server, SeaweedFS, on loopback."""
+"""A real S3 server, SeaweedFS, on loopback. For its first 15 s it holds back every write but the first."""
 
 import json
 import subprocess
@@ -38,7 +38,6 @@ def s3_server():
             "ip": "127.0.0.1",
             "ip.bind": "127.0.0.1",
             "master.telemetry": "false",
-            "master.raftHashicorp": "true",  # Elects itself seconds sooner.
             "master.volumeSizeLimitMB": 64,
             "volume.max": 32,
             "filer.localSocket": f"{name}/filer.sock",
@@ -54,6 +53,9 @@ def s3_server():
                 yield client
             finally:
                 server.kill()
+                for port in ports:
+                    for socket in Path("/tmp").glob(f"seaweedfs-*-grpc-{port}.sock"):
+                        socket.unlink()
 
 
 def _create_bucket(client, server, log):

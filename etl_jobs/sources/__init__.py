@@ -1,1 +1,1 @@
-"""Clients for the outside services."""
+"""What the extract jobs read: outside services, and the warehouse for an export."""

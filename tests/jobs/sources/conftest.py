@@ -1,6 +1,7 @@
 import csv
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -25,7 +26,7 @@ class Outcome:
 
     def rows(self):
         assert self.status == 0, self.log
-        with open(self.message["path"], encoding="utf-8-sig", newline="") as file:
+        with Path(self.message["path"]).open(encoding="utf-8-sig", newline="") as file:
             return list(csv.DictReader(file))
 
 
