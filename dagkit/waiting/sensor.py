@@ -8,6 +8,7 @@ from typing import Any
 from airflow.sdk import BaseOperator, Context, DagRunState, TaskInstanceState
 from airflow.sdk.exceptions import AirflowFailException, AirflowSensorTimeout, AirflowSkipException
 
+from dagkit.positional import PositionalArguments
 from dagkit.run_dates import run_time
 from dagkit.waiting.targets import Target, Wait
 
@@ -15,7 +16,7 @@ from dagkit.waiting.targets import Target, Wait
 TRIGGERER_GRACE = timedelta(minutes=5)
 
 
-class WaitFor(BaseOperator):
+class WaitFor(BaseOperator, metaclass=PositionalArguments):
     """Pass when all targets have succeeded, and fail as soon as one has failed.
 
     Each target is judged by its latest run in a window that is set from this run's time. With neither `offset` nor
@@ -29,6 +30,7 @@ class WaitFor(BaseOperator):
     :param skip_on_timeout: Skip instead of failing after `timeout`. A failed target still fails the sensor.
     """
 
+    positional = ("task_id", "targets")
     ui_color = "#e6f1f2"
 
     def __init__(

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import click
 
-from ops.airflow_api import AirflowApi, ApiDown, Json
+from ops.airflow_api import AirflowApi, ApiDown, ApiError, Json
 from ops.process import Failure
-from ops.runs.causes import cause_of
+from pod_causes.logs import explain_log
 
 POLL_SECONDS = 1.0
 OUTAGE_PATIENCE_SECONDS = 180
@@ -101,7 +101,7 @@ class _Progress:
         if state == "success" and task["duration"] is not None:
             detail = f" in {task['duration']:.0f} s"
         elif state == "up_for_retry":
-            detail = f" after try {task['try_number']} of {task['max_tries'] + 1}: {cause_of(self._api, task)}"
+            detail = f" after try {task['try_number']} of {task['max_tries'] + 1}: {self._cause(task)}"
         self._print(f"{task['dag_id']}.{_name(task)}: {state.replace('_', ' ')}{detail}")
         if state == "deferred":
             self.unfinished.extend(self._on_deferred(task))
@@ -109,7 +109,7 @@ class _Progress:
 
     def _report_end(self, run: Run, record: Json, tasks: list[Json]) -> None:
         if record["state"] == "failed":
-            causes = [f"  {_name(task)}: {cause_of(self._api, task)}" for task in tasks if task["state"] == "failed"]
+            causes = [f"  {_name(task)}: {self._cause(task)}" for task in tasks if task["state"] == "failed"]
             explanation = "\n".join(causes) or "  No task failed: the run timed out, or someone marked it as failed."
             self.failures.append(f"{run.dag_id} failed.\n{explanation}\n  More: make why {run.options}")
         self.unfinished.remove(run)
@@ -117,6 +117,12 @@ class _Progress:
         total = self._ended + len(self.unfinished)
         count = f" ({self._ended} of {total} runs)" if total > 1 else ""
         self._print(f"{run.dag_id} {run.run_id}: {record['state']}{count}")
+
+    def _cause(self, task: Json) -> str:
+        try:
+            return str(explain_log(self._api.log(task)) or "its log names no cause; the worker may have died")
+        except ApiError as error:
+            return f"its log cannot be read ({error.detail})"
 
     def _print(self, text: str) -> None:
         self._last_printed = time.monotonic()
