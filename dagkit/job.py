@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
 from airflow.sdk import Context
+from airflow.sdk.bases.operator import BaseOperatorMeta
 from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowRuntimeError, AirflowTaskTimeout
 
 from dagkit import assets
@@ -22,7 +23,14 @@ from pod_causes import Cause, Kind
 STATES_THAT_RUN_AGAIN = ("running", "up_for_retry", "scheduled", "queued")
 
 
-class EtlJob(KubernetesPodOperator):
+class _TwoPositionalArguments(BaseOperatorMeta):
+    """Airflow refuses positional arguments before an operator's __init__ sees them."""
+
+    def __call__(cls, *words: Any, **kwargs: Any) -> Any:
+        return super().__call__(*words[2:], **dict(zip(("task_id", "arguments"), words, strict=False)), **kwargs)
+
+
+class EtlJob(KubernetesPodOperator, metaclass=_TwoPositionalArguments):
     """Run `etl-jobs ARGUMENTS`, with the named Secrets mounted as files. The job's result is the XCom.
 
     The platform owns the rest of the pod, but KubernetesPodOperator's arguments for it still pass through.
@@ -32,6 +40,7 @@ class EtlJob(KubernetesPodOperator):
         self,
         task_id: str,
         arguments: Sequence[Any],
+        *,
         secrets: Sequence[str] = (),
         size: str = "small",
         **kwargs: Any,

@@ -4,8 +4,8 @@ import threading
 from contextlib import suppress
 from typing import Self
 
-from structlog.typing import FilteringBoundLogger as Logger
 from kubernetes.client import ApiException
+from structlog.typing import FilteringBoundLogger as Logger
 from urllib3.exceptions import HTTPError
 
 from dagkit.job_pods.api import Json, PodApi

@@ -4,8 +4,8 @@ import json
 import time
 from collections.abc import Callable
 
-from structlog.typing import FilteringBoundLogger as Logger
 from kubernetes.client import ApiException
+from structlog.typing import FilteringBoundLogger as Logger
 
 from dagkit.job_outcome import Outcome, Stopped
 from dagkit.job_pods.api import Json, PodApi
