@@ -12,7 +12,7 @@ _TABLE_NAMED_AT_RUN_TIME = AssetAlias("table named at run time")
 
 def table(name: str) -> Asset:
     """The Asset of the table `schema.name`."""
-    return Asset(name=name, uri=f"warehouse://{name}", group="table")
+    return Asset(name=name.lower(), uri=f"warehouse://{name.lower()}", group="table")
 
 
 def loaded_tables(arguments: Sequence[Any]) -> list[Asset | AssetAlias]:

@@ -10,6 +10,7 @@ from airflow.sdk.api.datamodels._generated import DagRunType
 from jinja2 import pass_context
 
 from dagkit.alerts import TASK_CALLBACKS, alert_on_run_failure, deadline_alert
+from dagkit.job_pods.orphans import remove_run_pods
 from dagkit.landing_zone import landing_path
 from dagkit.run_dates import interval, run_time
 from dagkit.timetables import IntervalTimetable, PresentTimetable
@@ -17,6 +18,7 @@ from dagkit.timetables import IntervalTimetable, PresentTimetable
 # Early enough for any backfill. Without catch-up, the start date starts nothing.
 START_DATE = datetime(2000, 1, 1)
 TASK_DEFAULTS = {"retries": 2, "retry_delay": timedelta(minutes=1), "execution_timeout": timedelta(hours=1)}
+RUN_CALLBACKS = {"on_failure_callback": [alert_on_run_failure, remove_run_pods]}
 MACROS = {
     "interval": pass_context(lambda context: interval(context)),
     "landing": pass_context(lambda context, file_name: landing_path(context, file_name)),
@@ -46,6 +48,10 @@ def pipeline(
     """
     if dag_arguments.get("catchup") and not (owns_interval and "start_date" in dag_arguments):
         raise ValueError(f"{dag_id}: catchup=True needs owns_interval=True and the start_date to catch up from.")
+    try:
+        pendulum.timezone(timezone)
+    except ValueError:
+        raise ValueError(f"{dag_id}: {timezone!r} is not a time zone, such as 'Asia/Seoul'.") from None
     timetable = _timetable(dag_id, schedule, timezone, owns_interval, lag)
     caller = sys._getframe(1)
     defaults = {
@@ -60,7 +66,7 @@ def pipeline(
     }
     start_date = dag_arguments.pop("start_date", START_DATE)
     task_defaults = {"owner": owner, **TASK_DEFAULTS, **dag_arguments.get("default_args", {})}
-    merged = _with_callbacks(dag_arguments, {"on_failure_callback": alert_on_run_failure}) | {
+    merged = _with_callbacks(dag_arguments, RUN_CALLBACKS) | {
         # A DAG takes its time zone from its start date.
         "start_date": pendulum.instance(start_date, tz=timezone).in_timezone(timezone),
         "schedule": timetable,
@@ -86,8 +92,8 @@ def _timetable(dag_id: str, schedule: Any, timezone: str, owns_interval: bool, l
 
 def _with_callbacks(arguments: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:
     """An author's callbacks run after ours, never instead of them."""
-    merged = dict(arguments)
-    for name, callback in ours.items():
-        theirs = arguments.get(name) or []
-        merged[name] = [callback, *(theirs if isinstance(theirs, list) else [theirs])]
-    return merged
+    return arguments | {name: [*_listed(ours[name]), *_listed(arguments.get(name) or [])] for name in ours}
+
+
+def _listed(callbacks: Any) -> list[Any]:
+    return callbacks if isinstance(callbacks, list) else [callbacks]

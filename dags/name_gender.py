@@ -7,7 +7,7 @@ from airflow.sdk import Param
 from dagkit import EtlJob, landing, pipeline
 
 URL = os.environ.get("ETL_NAME_GENDER_URL", "https://s3-geospatial.s3-us-west-2.amazonaws.com/name_gender.csv")
-SQL_NAME = r"^[a-z_][a-z0-9_]{0,62}$"
+SQL_NAME = r"^[a-z_][a-z0-9_]{0,62}$(?!\n)"
 PARAMS = {
     "url": Param(URL, type="string", pattern=r"^https?://\S+$"),
     "schema": Param("raw_data", type="string", pattern=SQL_NAME),

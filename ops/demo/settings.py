@@ -1,0 +1,56 @@
+"""Airflow's settings for one machine."""
+
+import base64
+import json
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+
+from ops.project import ROOT
+
+# What our DAG files need of any Airflow that parses them.
+DAG_SETTINGS = {
+    "AIRFLOW__CORE__DAG_DISCOVERY_SAFE_MODE": "False",
+    "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
+    "AIRFLOW__CORE__PLUGINS_FOLDER": str(ROOT / "dagkit/plugins"),
+}
+
+
+def airflow_settings(home: Path, database: str, port: int, dag_folders: Sequence[Path]) -> dict[str, str]:
+    url = f"http://127.0.0.1:{port}"
+    bundle = "airflow.dag_processing.bundles.local.LocalDagBundle"
+    bundles = [
+        {"name": f"dags-{number}", "classpath": bundle, "kwargs": {"path": str(folder)}}
+        for number, folder in enumerate(dag_folders)
+    ]
+    sections = {
+        "api": {"host": "127.0.0.1", "port": port, "base_url": url, "secret_key": secrets.token_hex(32)},
+        "api_auth": {"jwt_secret": secrets.token_hex(64)},
+        "core": {
+            "auth_manager": "airflow.api_fastapi.auth.managers.simple.simple_auth_manager.SimpleAuthManager",
+            "simple_auth_manager_users": "admin:admin,viewer:viewer",  # name:role
+            "simple_auth_manager_passwords_file": home / "passwords.json",
+            "dags_folder": dag_folders[0],
+            "execution_api_server_url": f"{url}/execution/",
+            "executor": "LocalExecutor",
+            "fernet_key": base64.urlsafe_b64encode(secrets.token_bytes(32)).decode(),
+            "mp_start_method": "fork",
+            "parallelism": 8,
+        },
+        "dag_processor": {"dag_bundle_config_list": json.dumps(bundles)},
+        "database": {
+            "check_migrations": False,  # The API server starts while the tables are being created.
+            "sql_alchemy_conn": database.replace("postgresql:", "postgresql+psycopg2:", 1),
+        },
+        "scheduler": {"scheduler_idle_sleep_time": 0.2},
+        "secrets": {
+            "backend": "airflow.secrets.local_filesystem.LocalFilesystemBackend",
+            "backend_kwargs": json.dumps({"connections_file_path": str(home / "secrets/connections/connections.json")}),
+        },
+    }
+    options = {
+        f"AIRFLOW__{section}__{name}".upper(): str(value)
+        for section, values in sections.items()
+        for name, value in values.items()
+    }
+    return {"AIRFLOW_HOME": str(home), "ETL_AIRFLOW_URL": url, **DAG_SETTINGS, **options}
