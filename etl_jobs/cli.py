@@ -47,11 +47,13 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     return arguments
 
 
-def main(argv: Sequence[str]) -> int:
+def main(argv: Sequence[str], *, owns_process: bool = False) -> int:
     """Run one command and return its exit status."""
     logs.configure()
     try:
         arguments = parse(argv)
+        if owns_process:
+            _tune_process(needs_pandas=bool(getattr(arguments, "transform", None)))
         outcome.report_result(arguments.run(arguments))
     except JobError as error:
         outcome.report_error(error)
@@ -66,7 +68,15 @@ def main(argv: Sequence[str]) -> int:
 
 def program() -> NoReturn:
     stopping.exit_on_signal()
-    status = main(sys.argv[1:])
+    status = main(sys.argv[1:], owns_process=True)
     # Skips the interpreter's teardown, and does not wait for a thread that is stuck on a dead source.
     sys.stdout.flush()
     os._exit(status)
+
+
+def _tune_process(*, needs_pandas: bool) -> None:
+    # The thread that feeds the warehouse needs the GIL briefly but often; by default it would wait 5 ms each time.
+    sys.setswitchinterval(0.0002)
+    if not needs_pandas:
+        # pyarrow imports both if it can, which takes longer than a small load. None makes an import fail.
+        sys.modules.update(numpy=None, pandas=None)  # type: ignore[call-overload]

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from psycopg2.extensions import connection as Connection  # noqa: N812
+from psycopg2.extensions import connection as Connection
 
 from etl_jobs.batch import Batch, Reject
 from etl_jobs.warehouse.schema import Column, TableName, quote, quote_all
@@ -32,6 +32,11 @@ class Dialect(ABC):
     def first(self, query: str) -> tuple[Any, ...] | None:
         self.execute(query)
         return self.cursor.fetchone()
+
+    def row(self, query: str) -> tuple[Any, ...]:
+        """The row of a query that always has one."""
+        self.execute(query)
+        return self.cursor.fetchall()[0]
 
     def literal(self, value: object) -> str:
         return self.cursor.mogrify("%s", [value]).decode()
@@ -60,8 +65,9 @@ class Dialect(ABC):
 
     def count(self, table: TableName, condition: str = "TRUE", *, up_to: int | None = None) -> int:
         limit = "" if up_to is None else f" LIMIT {up_to}"
-        self.execute(f"SELECT count(*) FROM (SELECT 1 AS one FROM {table.sql} WHERE {condition}{limit}) AS counted")
-        return int(self.cursor.fetchall()[0][0])
+        return int(
+            self.row(f"SELECT count(*) FROM (SELECT 1 AS one FROM {table.sql} WHERE {condition}{limit}) AS t")[0]
+        )
 
     @abstractmethod
     def open_table(self, table: TableName, definition: Sequence[str]) -> list[Column]:
@@ -133,6 +139,10 @@ class Dialect(ABC):
             current = not_older(table.sql, latest_by)
             self.execute(f"UPDATE {table.sql} SET {changes} FROM {STAGE} WHERE {matched} AND {current}")
         self.insert_staged(table, names, f"NOT EXISTS (SELECT 1 FROM {table.sql} WHERE {matched})")
+
+
+def describe_key(key: Sequence[str], values: Sequence[object]) -> str:
+    return ", ".join(f"{name}={str(value)[:80]}" for name, value in zip(key, values, strict=True))
 
 
 def same_key(left: str, right: str, key: Sequence[str]) -> str:

@@ -1,0 +1,101 @@
+"""Find the header and the delimiter. The table's column names are the evidence, so neither is a guess."""
+
+import csv
+import logging
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from etl_jobs.errors import BadDataError
+from etl_jobs.reading.records import Syntax
+
+DELIMITERS = ",;\t|"
+MAX_COLUMNS = 1600
+RECORDS_SEARCHED = 30
+
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
+
+log = logging.getLogger(__name__)
+
+
+class Header(NamedTuple):
+    names: list[str]
+    syntax: Syntax
+    text: str  # as written, without the line break
+    end: int  # where the data begins
+    last_line: int
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.names))
+
+
+def simplify(name: str) -> str:
+    """The form in which a header and a column name are compared."""
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def find_header(text: str, known: Collection[str], delimiter: str | None, skip_lines: int | None) -> Header | None:
+    """The header in the first block of a file, or None if the block is blank."""
+    readings = [list(_candidates(text, choice, skip_lines or 0)) for choice in delimiter or DELIMITERS]
+    if not all(readings):
+        return None
+    header = _most_recognised(readings, {simplify(name) for name in known}, titles=skip_lines is None)
+    if header is None:
+        header = max((reading[0] for reading in readings), key=lambda candidate: len(candidate.names))
+        if header.filled == 1 and skip_lines is None and delimiter is None:
+            _refuse_possible_title(header, readings)
+    if "\0" in header.text:
+        raise BadDataError("the header holds NUL bytes: the source is not CSV, or needs --encoding, such as utf-16-le")
+    if len(header.names) > MAX_COLUMNS:
+        raise BadDataError(f"the header has {len(header.names):,} columns, over the limit of {MAX_COLUMNS:,}")
+    if header.last_line > 1:
+        log.info("the header is on line %d; the lines above it are skipped", header.last_line)
+    return header
+
+
+def _candidates(text: str, delimiter: str, skip_lines: int) -> Iterator[Header]:
+    lines: list[re.Match[str]] = []
+
+    def read_lines() -> Iterator[str]:
+        for line in islice(_LINE.finditer(text), skip_lines, None):
+            lines.append(line)
+            yield line[0]
+
+    reader = csv.reader(read_lines(), delimiter=delimiter, skipinitialspace=delimiter != " ")
+    found = 0
+    for cells in reader:
+        written, end = "".join(line[0] for line in lines).rstrip("\r\n"), lines[-1].end()
+        lines.clear()
+        if any(names := [cell.strip() for cell in cells]):
+            padded = delimiter != " " and 0 < len(names) - 1 <= written.count(f"{delimiter} ") == written.count(
+                delimiter
+            )
+            yield Header(names, Syntax(delimiter, padded), written, end, skip_lines + reader.line_num)
+            if (found := found + 1) == RECORDS_SEARCHED:
+                return
+
+
+def _most_recognised(readings: list[list[Header]], known: set[str], *, titles: bool) -> Header | None:
+    best, best_rank = None, (0, 0)
+    for reading in readings:
+        widest_above = 0
+        for candidate in reading if titles else reading[:1]:
+            recognised = sum(simplify(name) in known for name in candidate.names[:MAX_COLUMNS])
+            # What is skipped must look like a title, or a data row holding a column's name could pass for a header.
+            plausible = candidate.filled > widest_above or recognised == candidate.filled > 1
+            rank = (recognised, -candidate.last_line)
+            if recognised and plausible and rank > best_rank:
+                best, best_rank = candidate, rank
+            widest_above = max(widest_above, candidate.filled)
+    return best
+
+
+def _refuse_possible_title(header: Header, readings: list[list[Header]]) -> None:
+    if any(len(reading) > 1 and reading[-1].filled > 1 and reading[1].filled > 1 for reading in readings):
+        raise BadDataError(
+            f"line {header.last_line}, {header.text[:60]!r}, names no column of the table and may be a title. "
+            "Say how many lines precede the header with --skip-lines, which may be 0"
+        )
