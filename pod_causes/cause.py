@@ -32,6 +32,7 @@ class Kind(StrEnum):
     EVICTED = "Evicted"
     KILLED = "Killed"
     DEADLINE = "Deadline passed"
+    UPSTREAM = "Upstream failed"
     TASK_ERROR = "Task error"
     STOPPED = "Stopped by a person"
     IMPORT_ERROR = "DAG import error"

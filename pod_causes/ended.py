@@ -9,6 +9,7 @@ _KIND_BY_JOB_ERROR = {
     "usage": Kind.USAGE,
     "bad-data": Kind.BAD_DATA,
     "credentials": Kind.CREDENTIALS,
+    "missing-secret": Kind.MISSING_SECRET,
     "configuration": Kind.CONFIGURATION,
     "source-down": Kind.SOURCE_DOWN,
     "warehouse-down": Kind.WAREHOUSE_DOWN,

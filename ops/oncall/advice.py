@@ -27,6 +27,7 @@ ADVICE: dict[Kind, tuple[str, str]] = {
     Kind.EVICTED: ("A retry takes the step up again. If none is left:", _RERUN),
     Kind.KILLED: ("A retry takes the step up again. If none is left:", _RERUN),
     Kind.DEADLINE: ("See where the time went before you raise the timeout:", _LOGS),
+    Kind.UPSTREAM: ("Repair the DAG that it names: its rerun clears this task too. See what failed:", _STATUS),
     Kind.TASK_ERROR: ("The whole log:", _LOGS),
     Kind.STOPPED: ("Ask whoever stopped it. To run it again:", _RERUN),
     Kind.IMPORT_ERROR: ("Fix the file and deploy. This shows the same error:", "make test"),

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from ops.kube import Cluster
 from ops.oncall.advice import ADVICE
+from ops.project import ROOT
 from pod_causes import Cause
 from pod_causes.steps import Step
-
-_LOCAL_KUBECTL = "kubectl --kubeconfig .local/kubeconfig"
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def _next_steps(finding: Finding, cluster: Cluster) -> tuple[str, str]:
     command = command.format(
         step=finding.step.make_options if finding.step else dag,
         dag_id=shlex.quote(finding.dag_id),
-        kubectl=_LOCAL_KUBECTL if cluster.is_local else shlex.join(["kubectl", "--context", cluster.context]),
+        kubectl=shlex.join(word.removeprefix(f"{ROOT}/") for word in cluster.kubectl_command()),
         context="" if cluster.is_local else shlex.quote(f"CONTEXT={cluster.context}"),
     )
     return advice, command.strip()

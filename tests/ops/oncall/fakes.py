@@ -106,6 +106,9 @@ class FakeCluster(Cluster):
     def send(self, method, path):
         return SimpleNamespace(json=lambda: self.alerts)
 
+    def kubectl_command(self):
+        return ["kubectl", "--context", self.context]
+
     def kubectl(self, *arguments):
         if not self.files:
             raise Failure("no scheduler pod")
