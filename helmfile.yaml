@@ -22,8 +22,6 @@ helmDefaults:
   timeout: 900
   historyMax: 5
   skipDeps: true
-  # `make up` creates the namespaces first, to put the Secrets in them.
-  takeOwnership: true
   # A sync undoes edits made by hand, as ArgoCD would.
   syncArgs: [--force-conflicts]
 
@@ -33,6 +31,8 @@ releases:
     chart: charts/etl-runtime
     # Its claims may stay Pending until a later release's pod mounts them.
     wait: false
+    # `make up` creates the namespaces first, to put the Secrets in them.
+    takeOwnership: true
     values:
       - charts/etl-runtime/wiring.yaml.gotmpl
       - charts/etl-runtime/{{ .Environment.Name }}.yaml.gotmpl
@@ -41,13 +41,15 @@ releases:
     namespace: local-services
     chart: charts/local-services
     condition: localServices.enabled
+    needs: [airflow/etl-runtime]
+    takeOwnership: true
     values:
       - charts/local-services/wiring.yaml.gotmpl
 
   - name: migration
     namespace: airflow
     chart: charts/migration
-    needs: [airflow/etl-runtime]
+    needs: [airflow/etl-runtime, local-services/local-services]
     values:
       - charts/migration/wiring.yaml.gotmpl
 

@@ -9,6 +9,11 @@ argocd:
   version: "3.4.3"
   sha256: 77814b42f755e2998e51dc592d9b2034726690b74717cda9ea45e09adb451f1d
 
+# Not installed: production's ExternalSecrets are checked against this release's schema.
+externalSecrets:
+  version: "2.9.0"
+  sha256: 5044be5a610ca90a075f34f03ed20b462695c43387ba9410db7f4250e47b1e2f
+
 images:
   python: python:3.13-slim-trixie
   postgres: postgres:17-trixie

@@ -1,0 +1,31 @@
+# The one file that a team fills in; docs/deploying.md explains each setting.
+# `make release` refuses while a value is missing or still says change-me.
+
+# Both images go under it, as <registry>/airflow and <registry>/etl-jobs. The cluster's nodes must be able to pull them.
+registry: registry.change-me.example/data-platform
+
+# This repository, as ArgoCD reaches it.
+gitUrl: https://git.change-me.example/data/airflow-etl-platform.git
+
+host: airflow.change-me.example
+ingress:
+  className: change-me
+  # A cert-manager ClusterIssuer. If empty, the certificate comes from the secret store, as airflow-tls.
+  clusterIssuer: ""
+
+# For task logs and backups. It must offer ReadWriteMany and bind immediately, as EFS, Filestore and NFS do.
+storageClass: change-me
+
+# An External Secrets ClusterSecretStore. The Secret <name> of secrets.yaml is read from <prefix><name>.
+secretStore:
+  name: change-me
+  prefix: airflow-etl/
+
+landing:
+  url: s3://change-me/landing
+  region: change-me
+  # Job pods assume it through their service account, etl-jobs/etl-job.
+  roleArn: arn:aws:iam::000000000000:role/change-me
+
+# Optional. The metadata database's address ranges, which a NetworkPolicy then closes to task pods.
+metadataDatabaseCidrs: []

@@ -1,0 +1,1 @@
+"""Rendering an environment, and releasing it to the branch that ArgoCD syncs."""

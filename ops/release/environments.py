@@ -1,0 +1,68 @@
+"""The environments, and the settings that a team fills in for production."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import click
+import yaml
+
+from ops.images import LOCAL_REGISTRY, Image, images
+from ops.process import Failure
+from ops.project import ROOT
+
+NAMES = ("local", "production")
+CHOICE = click.Choice(NAMES)
+PRODUCTION = ROOT / "environments/production.yaml"
+PLACEHOLDER = "change-me"
+
+_NAME = (r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", "a name in lower case, without a scheme or a path")
+# Each setting's pattern, and the pattern in words.
+REQUIRED = {
+    "registry": (r"[\w.-]+(:\d+)?(/[a-z0-9._-]+)*", "a host and a lower-case path, without a scheme"),
+    "gitUrl": (r"(?!https?://[^/]*@)\S+[:/]\S+", "a git URL without credentials"),
+    "host": _NAME,
+    "ingress.className": _NAME,
+    "storageClass": _NAME,
+    "secretStore.name": _NAME,
+    "landing.url": (r"s3://[a-z0-9.-]+(/\S*)?", "s3://bucket/prefix"),
+    "landing.region": _NAME,
+    "landing.roleArn": (r"arn:[\w-]+:iam::\d{12}:role/\S+", "an IAM role's ARN"),
+}
+OPTIONAL = ("ingress.clusterIssuer", "secretStore.prefix", "metadataDatabaseCidrs")
+
+
+def production_settings(allow_placeholders: bool) -> dict[str, Any]:
+    """By dotted name. Fails naming every setting that is missing, malformed, unknown or still an example."""
+    try:
+        settings = dict(_flatten(yaml.safe_load(PRODUCTION.read_bytes())))
+    except (OSError, yaml.YAMLError) as error:
+        raise Failure(f"Cannot read {PRODUCTION}: {error}") from None
+    faults = []
+    for name, (pattern, wanted) in REQUIRED.items():
+        if not (value := settings.get(name)):
+            faults.append(f"{name} is missing")
+        elif not isinstance(value, str) or not re.fullmatch(pattern, value):
+            faults.append(f"{name} must be {wanted}")
+    for name, value in settings.items():
+        if name not in (*REQUIRED, *OPTIONAL):
+            faults.append(f"{name} is not a setting")
+        elif PLACEHOLDER in str(value) and not allow_placeholders:
+            faults.append(f"{name} is still the example, {value}")
+    if faults:
+        raise Failure("\n  ".join([f"Fill in environments/{PRODUCTION.name}:", *faults]))
+    return settings
+
+
+def images_of(environment: str) -> dict[str, Image]:
+    if environment == "local":
+        return images(LOCAL_REGISTRY)
+    return images(production_settings(allow_placeholders=True)["registry"])
+
+
+def _flatten(tree: object, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items() if isinstance(tree, dict) else ():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
