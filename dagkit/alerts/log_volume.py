@@ -60,7 +60,7 @@ def send_once(alert: Alert, receipt: Path) -> None:
             return
         log.warning("Cannot write to the log volume, so this alert may arrive twice: %s", error)
     if channels := send(alert):
-        write_records(receipt, [f"Alert sent by {' and '.join(channels)}: {alert.headline}"], "info")
+        write_records(receipt, [f"Alert sent by {' and '.join(channels)}."], "info")
     else:
         with suppress(OSError):
             receipt.unlink()  # A second callback may have better luck.

@@ -19,6 +19,7 @@ class Finding:
     dag_id: str = ""
     step: Step | None = None
     log: tuple[str, ...] = ()
+    run_id: str = ""
     minor: bool = False
     """Expected to pass by itself, or already put right: any other finding comes first."""
 
@@ -40,9 +41,9 @@ def report(findings: list[Finding], cluster: Cluster) -> str:
 
 def _next_steps(finding: Finding, cluster: Cluster) -> tuple[str, str]:
     advice, command = ADVICE[finding.cause.kind]
-    dag = shlex.quote(f"DAG={finding.dag_id}") if finding.dag_id else ""
+    run = shlex.join([f"DAG={finding.dag_id}", f"RUN={finding.run_id}"])
     command = command.format(
-        step=finding.step.make_options if finding.step else dag,
+        step=finding.step.make_options if finding.step else run,
         dag_id=shlex.quote(finding.dag_id),
         kubectl=shlex.join(word.removeprefix(f"{ROOT}/") for word in cluster.kubectl_command()),
         context="" if cluster.is_local else shlex.quote(f"CONTEXT={cluster.context}"),

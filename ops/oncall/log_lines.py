@@ -8,6 +8,7 @@ from pod_causes import CAUSE_PREFIX, EVIDENCE_PREFIX, redact
 
 # The supervisor's lines about itself. The first of them quotes the whole workload.
 _SUPERVISOR_LOGGERS = ("__main__", "supervisor")
+_START_UP = ("DAG bundles loaded", "Filling up the DagBag", "Worker startup parse complete")
 _SOURCES_GROUP = "::group::Log message source details"
 
 
@@ -31,7 +32,7 @@ def readable(record: Json) -> str | None:
     is_routine = level in ("debug", "info")
     if not message or message.startswith(("::group::", "::endgroup::")):
         return None
-    if is_routine and record.get("logger") in _SUPERVISOR_LOGGERS:
+    if is_routine and (record.get("logger") in _SUPERVISOR_LOGGERS or message.startswith(_START_UP)):
         return None
     for error in (record.get("error_detail") or record.get("exception") or [])[:1]:
         if isinstance(error, dict):

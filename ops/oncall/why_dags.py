@@ -55,7 +55,8 @@ def failed_run(api: AirflowApi, selection: Selection) -> list[Finding]:
             cause = Cause(Kind.STOPPED, "the run was marked failed")
         else:
             cause = Cause(Kind.DEADLINE, "the run failed with no failed task, as when it passes its dagrun_timeout")
-        return [Finding(cause, f"{dag_id}, run {run_id}: failed {age(when)} ago", seconds_since(when), dag_id)]
+        subject = f"{dag_id}, run {run_id}: failed {age(when)} ago"
+        return [Finding(cause, subject, seconds_since(when), dag_id, run_id=run_id)]
     return []
 
 

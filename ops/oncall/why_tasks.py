@@ -47,7 +47,7 @@ def _explain_try(api: AirflowApi, task: Json, try_number: int, pods: list[TaskPo
     cause = explain_log(records)
     if not cause or (cause.kind is Kind.CANNOT_START and not cause.evidence):
         from_pods = (pod.cause() for pod in pods if pod.step == step and pod.phase != "Running")
-        cause = _from_audit_log(api, task, try_number) or next(filter(None, from_pods), cause)
+        cause = next(filter(None, from_pods), None) or _from_audit_log(api, task, try_number) or cause
     cause = cause or Cause(Kind.TASK_ERROR, "its log names no cause, and its pods are gone")
 
     when = task["end_date"] or task["start_date"] or task["run_after"]
@@ -69,8 +69,10 @@ def _from_audit_log(api: AirflowApi, task: Json, try_number: int) -> Cause | Non
         extra = entry["extra"] or ""
         if entry["event"] in _STOPS and "failed" in extra:
             return Cause(Kind.STOPPED, f"{entry['owner']} marked it failed {age(entry['when'])} ago")
-        if entry["try_number"] == try_number and (refusal := _REFUSAL.search(extra)):
-            return explain_refusal(refusal[0].replace('\\"', '"'))
+        if entry["try_number"] == try_number and (reason := extra.partition("Extra info: ")[2]):
+            if refusal := _REFUSAL.search(reason):
+                return explain_refusal(refusal[0].replace('\\"', '"'))
+            return Cause(Kind.CANNOT_START, f"the executor reports: {reason}")
     return None
 
 

@@ -90,7 +90,7 @@ def test_a_worker_that_left_no_log_is_explained_by_its_pod(why, airflow, cluster
     [
         (
             "state mismatch",
-            r'body: {"message":"pods \"w\" is forbidden: denied request: no hostPath","reason":"Invalid"}',
+            r'Extra info: body: {"message":"pods \"w\" is forbidden: denied request: no hostPath","reason":"Invalid"}',
             'Pod refused: pods "w" is forbidden: denied request: no hostPath',
         ),
         ("patch_task_instance", '{"new_state": "failed"}', "Stopped by a person: admin marked it failed 5 min ago"),
