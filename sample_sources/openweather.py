@@ -52,7 +52,12 @@ def _day(day: date, lat: float, units: str | None) -> dict[str, object]:
     chance = random.Random(f"{day} {lat}")
     season = -math.cos((day.timetuple().tm_yday - 20) / 365 * math.tau)
     mean = 28 - abs(lat) * 0.42 + lat * 0.37 * season + chance.uniform(-3, 3)
-    celsius = {"day": mean + 2, "min": mean - chance.uniform(3, 6), "max": mean + chance.uniform(3, 6), "night": mean - 2}
+    celsius = {
+        "day": mean + 2,
+        "min": mean - chance.uniform(3, 6),
+        "max": mean + chance.uniform(3, 6),
+        "night": mean - 2,
+    }
     rainy = chance.random() < 0.3
     return {
         "temp": {name: round(_in_units(value, units), 2) for name, value in celsius.items()},

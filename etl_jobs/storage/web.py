@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
-from urllib.parse import unquote
+from urllib.parse import unquote, urlencode
 from urllib.request import getproxies, proxy_bypass
 
 import urllib3
@@ -41,9 +41,14 @@ class _BusyError(SourceDownError):
 
 
 @contextmanager
-def open_url(url: str, headers: Mapping[str, str] | None = None) -> Iterator[Source]:
-    """Stream a download. `headers` are not sent on to another host after a redirect."""
+def open_url(
+    url: str, headers: Mapping[str, str] | None = None, query: Mapping[str, str] | None = None
+) -> Iterator[Source]:
+    """Stream a download. `query` adds to the URL's own. `headers` are not sent on to another host after a redirect."""
     label = label_of(url)
+    if query:
+        parts = _parse(url)
+        url = parts._replace(query="&".join(filter(None, (parts.query, urlencode(query))))).url
     response = retrying(lambda: _request(url, label, headers or {}))
     with response:
         if response.status != 200:

@@ -42,8 +42,9 @@ def copy_through_s3(
             file.write(json.dumps({"entries": [{"url": part, "mandatory": True} for part in uploaded]}).encode())
         uploaded.append(manifest)
         warehouse.execute(_copy_statement(warehouse, target, names, manifest))
-    if (loaded := warehouse.first("SELECT pg_last_copy_count()")) != (sent,):
-        raise TemporaryError(f"COPY loaded {loaded[0] if loaded else 0} of {sent} rows")
+    (loaded,) = warehouse.row("SELECT pg_last_copy_count()")
+    if loaded != sent:
+        raise TemporaryError(f"COPY loaded {loaded} of {sent} rows")
     return sent
 
 
