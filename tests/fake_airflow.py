@@ -26,9 +26,10 @@ class FakeAirflow:
     def add_dag(self, dag_id, tasks=("work",), tag="owns-interval", **fields):
         """The tasks form a chain."""
         flags = {"is_paused": False, "is_stale": False, "has_import_errors": False, "is_backfillable": True}
-        details = {"params": {}, "timezone": "Asia/Seoul", "max_active_runs": 1, "next_dagrun_logical_date": None}
+        details = {"params": {}, "timezone": "UTC", "max_active_runs": 1, "next_dagrun_logical_date": None}
         names = {"dag_id": dag_id, "fileloc": f"/dags/{dag_id}.py", "timetable_summary": None}
-        self.dags.append({"tasks": tasks, "tags": [{"name": tag}], **names, **flags, **details, **fields})
+        tags = [{"name": tag}, {"name": "timezone:Asia/Seoul"}]
+        self.dags.append({"tasks": tasks, "tags": tags, **names, **flags, **details, **fields})
         return self.dags[-1]
 
     def add_run(self, dag_id, run_id, state, logical_date, run_after=None, **task_states):

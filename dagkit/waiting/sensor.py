@@ -1,5 +1,6 @@
 """The sensor. It runs briefly before and after the wait, which happens in the triggerer."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta
@@ -11,6 +12,7 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowSensorTimeout, A
 from dagkit.positional import PositionalArguments
 from dagkit.run_dates import run_time
 from dagkit.waiting.targets import Target, Wait
+from pod_causes import Cause, Kind
 
 # The trigger times out by itself, naming what it waited for. Airflow's timeout is for a triggerer that is down.
 TRIGGERER_GRACE = timedelta(minutes=5)
@@ -78,12 +80,13 @@ class WaitFor(BaseOperator, metaclass=PositionalArguments):
         for verdict in verdicts:
             self.log.info("%s", _describe([verdict]))
         if event["error"]:
-            raise AirflowFailException(event["error"])
+            raise AirflowFailException(str(Cause(Kind.CONFIGURATION, event["error"])))
         if failed := [verdict for verdict in verdicts if verdict["status"] == "failed"]:
-            raise AirflowFailException(f"{_describe(failed)}. To repair: make rerun DAG={failed[0]['dag_id']}")
+            repair = f"make rerun DAG={failed[0]['dag_id']} RUN={shlex.quote(failed[0]['run_id'])}"
+            raise AirflowFailException(str(Cause(Kind.UPSTREAM, f"{_describe(failed)}. To repair: {repair}")))
         if pending := [verdict for verdict in verdicts if verdict["status"] == "waiting"]:
             timed_out = AirflowSkipException if self.skip_on_timeout else AirflowSensorTimeout
-            raise timed_out(f"Gave up after {self.timeout}: {_describe(pending)}")
+            raise timed_out(str(Cause(Kind.DEADLINE, f"after waiting {self.timeout}, {_describe(pending)}")))
 
     @staticmethod
     def _record_for_rerun(context: Context, verdicts: list[dict[str, Any]]) -> None:

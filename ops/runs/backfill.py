@@ -3,13 +3,12 @@
 import time
 from datetime import date, datetime, timedelta, tzinfo
 from datetime import time as time_of_day
-from zoneinfo import ZoneInfo
 
 import click
 
 from ops.airflow_api import AirflowApi, ApiError, Json
 from ops.process import Failure
-from ops.runs.dags import fetches_present, runnable_dag, unpause
+from ops.runs.dags import fetches_present, runnable_dag, time_zone, unpause
 from ops.runs.follow import Run, follow
 
 MAX_SPAN = timedelta(days=3660)
@@ -28,7 +27,7 @@ def backfill(api: AirflowApi, dag_id: str, first: str, last: str) -> None:
         )
     if not dag["is_backfillable"]:
         raise Failure(f"{dag_id} cannot be backfilled: it has no periodic schedule, or does not allow backfill runs.")
-    start, end = parse_range(first, last, ZoneInfo(dag["timezone"]))
+    start, end = parse_range(first, last, time_zone(dag))
     _refuse_intervals_not_due(dag, end)
     if _await_other_backfill(api, dag_id, start, end):
         click.echo("This backfill is already running.")
@@ -36,7 +35,7 @@ def backfill(api: AirflowApi, dag_id: str, first: str, last: str) -> None:
         _create(api, dag, start, end)
     unpause(api, dag)
     runs = [Run.of(run) for run in _runs_between(api, dag_id, start, end)]
-    click.echo(f"Backfilling {dag_id} from {first} to {last} ({dag['timezone']}): {len(runs)} runs")
+    click.echo(f"Backfilling {dag_id} from {first} to {last} ({time_zone(dag)}): {len(runs)} runs")
     follow(api, runs)
 
 
@@ -69,13 +68,13 @@ def _refuse_intervals_not_due(dag: Json, end: datetime) -> None:
     if not dag["next_dagrun_logical_date"]:
         return
     upcoming, due = (
-        datetime.fromisoformat(dag[field]).astimezone(ZoneInfo(dag["timezone"]))
+        datetime.fromisoformat(dag[field]).astimezone(time_zone(dag))
         for field in ("next_dagrun_logical_date", "next_dagrun_run_after")
     )
     if end >= upcoming and due.timestamp() > time.time():
         raise Failure(
             f"The interval of {dag['dag_id']} that starts at {upcoming:%Y-%m-%d %H:%M} is not due until "
-            f"{due:%Y-%m-%d %H:%M} ({dag['timezone']}). Choose a TO before it."
+            f"{due:%Y-%m-%d %H:%M} ({time_zone(dag)}). Choose a TO before it."
         )
 
 

@@ -4,6 +4,7 @@ import difflib
 import re
 import time
 from pathlib import PurePosixPath
+from zoneinfo import ZoneInfo
 
 import click
 
@@ -45,6 +46,12 @@ def unpause(api: AirflowApi, dag: Json) -> None:
 
 def fetches_present(dag: Json) -> bool:
     return any(tag["name"] == "fetches-present" for tag in dag["tags"])
+
+
+def time_zone(dag: Json) -> ZoneInfo:
+    """From the tag that `pipeline()` adds: the API's own field holds Airflow's default zone, whatever the DAG's."""
+    tagged = (tag["name"].removeprefix("timezone:") for tag in dag["tags"] if tag["name"].startswith("timezone:"))
+    return ZoneInfo(next(tagged, dag["timezone"]))
 
 
 def _files_defining(dag_id: str) -> set[str]:

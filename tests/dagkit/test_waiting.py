@@ -121,7 +121,7 @@ def test_a_timeout_names_only_what_is_pending(airflow, skip, outcome):
     airflow.dags[0]["is_paused"] = True
     airflow.add_run("parent", "a", "running", at("07:00"), work=["success", "up_for_retry"])
     airflow.add_run("present", "b", "success", at("07:00"))
-    with pytest.raises(outcome, match=r": parent.work is up_for_retry in run a \(the DAG is paused\)$"):
+    with pytest.raises(outcome, match=r"waiting 6:00:00, parent.work is up_for_retry in run a \(the DAG is paused\)$"):
         sense(["present", "parent.work"], skip_on_timeout=skip)
 
 
