@@ -70,7 +70,7 @@ def _split(url: str) -> tuple[str, str]:
 def _client() -> Any:
     key_id = optional_secret("aws", "access-key-id")
     try:
-        return boto3.Session().client(
+        return boto3.client(
             "s3",
             aws_access_key_id=key_id,
             aws_secret_access_key=read_secret("aws", "secret-access-key") if key_id else None,

@@ -1,15 +1,19 @@
 import csv
+import functools
 import json
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+import psycopg2
 import pytest
 
 from etl_jobs import cli
 from etl_jobs.storage import web
 from sample_sources.server import running
 from tests import s3_server
+from tests.jobs.sources.redshift_stand_in import StandIn
 
 CANARY = "sample-ca/na+ry"
 
@@ -77,6 +81,36 @@ def etl(tmp_path, monkeypatch, capsys, server, out):
         return Outcome(status, json.loads(result_file.read_text()), printed.err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def shared_dsn(postgres):
+    return postgres.create_database("sources")
+
+
+@pytest.fixture
+def sql(shared_dsn, set_secret):
+    """Give the jobs an empty warehouse, and run a statement in it."""
+    set_secret("warehouse/dsn", shared_dsn)
+    with closing(psycopg2.connect(shared_dsn)) as connection:
+        connection.autocommit = True
+
+        def run(statement, *values):
+            cursor = connection.cursor()
+            cursor.execute(statement, values or None)
+            return cursor.fetchall() if cursor.description else None
+
+        run("DROP SCHEMA IF EXISTS public, etl, raw, raw_data CASCADE; CREATE SCHEMA public")
+        yield run
+
+
+@pytest.fixture
+def redshift(sql, monkeypatch):
+    """Make the jobs' warehouse play Redshift. Returns the statements that they run."""
+    monkeypatch.setenv("ETL_WAREHOUSE_DIALECT", "redshift")
+    monkeypatch.setattr(psycopg2, "connect", functools.partial(psycopg2.connect, connection_factory=StandIn))
+    monkeypatch.setattr(StandIn, "statements", [])
+    return StandIn.statements
 
 
 @pytest.fixture(scope="session")
