@@ -12,8 +12,13 @@ from typing import Any
 from ops import locks
 from ops.bootstrap import UV
 from ops.demo.settings import DAG_SETTINGS
+from ops.kube import Cluster
 from ops.process import run, step
-from ops.project import ROOT, VERSIONS
+from ops.project import AIRFLOW_NAMESPACE, ROOT, VERSIONS
+
+# Each schema's revisions, newest first.
+Revisions = dict[str, list[str]]
+MIGRATE = ROOT / "charts/migration/files/migrate.py"
 
 
 @dataclass(frozen=True)
@@ -22,8 +27,8 @@ class Installation:
     python: tuple[str, ...]
     home: Path
 
-    def revisions(self) -> dict[str, list[str]]:
-        return dict(self._ask("charts/migration/files/migrate.py", "revisions"))
+    def revisions(self) -> Revisions:
+        return dict(self._ask(str(MIGRATE), "revisions"))
 
     def import_dags(self) -> tuple[list[str], dict[str, str]]:
         """The DAGs' ids, and the error of each file that fails."""
@@ -32,8 +37,19 @@ class Installation:
 
     def _ask(self, *script: str) -> Any:
         env = {**DAG_SETTINGS, "AIRFLOW_HOME": str(self.home), "PYTHONPATH": str(ROOT)}
-        # Airflow logs to standard output too.
-        return json.loads(run(*self.python, "-P", *script, env=env).splitlines()[-1])
+        return _answer(run(*self.python, "-P", *script, env=env))
+
+
+def deployed_revisions(cluster: Cluster) -> Revisions:
+    scheduler = "airflow-scheduler"
+    cluster.get(f"/apis/apps/v1/namespaces/{AIRFLOW_NAMESPACE}/deployments/{scheduler}")
+    inside = ("exec", "--stdin", "--namespace", AIRFLOW_NAMESPACE, f"deployment/{scheduler}", "--")
+    return dict(_answer(cluster.kubectl(*inside, "python", "-", "revisions", stdin=MIGRATE.read_text())))
+
+
+def _answer(output: str) -> Any:
+    """Airflow logs to standard output too."""
+    return json.loads(output.splitlines()[-1])
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import json
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,8 @@ from ops.project import KUBECONFIG, VERSIONS
 from ops.release import environments
 from ops.release.files import Manifest, as_files
 from ops.release.render import render, state_values
-from ops.upgrade.installation import Installation, installed
+from ops.upgrade.installation import Installation, Revisions, deployed_revisions, installed
 from ops.upgrade.values import Chart, problems
-
-Revisions = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ def findings(chart: Chart, airflow: str, environment: str, cluster: Cluster) -> 
         yield _dry_run(cluster, renders[environment])
     try:
         with installed(airflow) as candidate:
-            yield _database(candidate)
+            yield _database(candidate, cluster)
             yield _dags(candidate)
     except Failure as failure:
         yield Finding(f"Airflow {airflow}", failure.message, blocks=True)
@@ -106,20 +104,23 @@ def dry_run(cluster: Cluster, manifests: list[Manifest]) -> subprocess.Completed
     return subprocess.run(command, input=everything, capture_output=True, text=True)
 
 
-def _database(candidate: Installation) -> Finding:
-    if candidate.version == VERSIONS["airflow"]:
-        return Finding("Database", "Will not migrate: Airflow stays at the pinned version.")
-    with installed(VERSIONS["airflow"]) as pinned:
-        return schema_change(pinned.revisions(), candidate.revisions())
+def _database(candidate: Installation, cluster: Cluster) -> Finding:
+    """Against the deployed Airflow where there is one, since versions.yaml may have been edited already."""
+    try:
+        baseline, before = f"the Airflow on {cluster.context}", deployed_revisions(cluster)
+    except Failure:
+        with installed(VERSIONS["airflow"]) as pinned:
+            baseline, before = f"the pinned Airflow {pinned.version}, as no deployed one answered", pinned.revisions()
+    finding = schema_change(before, candidate.revisions())
+    return replace(finding, text=f"{finding.text}\nCompared with {baseline}.")
 
 
-def schema_change(pinned: Revisions, candidate: Revisions) -> Finding:
-    """Each schema's revisions are listed newest first."""
+def schema_change(before: Revisions, candidate: Revisions) -> Finding:
     steps = []
     for table, known in candidate.items():
-        if table not in pinned:
+        if table not in before:
             steps.append(f"{table} is new")
-        elif (current := pinned[table][0]) not in known:
+        elif (current := before[table][0]) not in known:
             text = f"This is a downgrade: it does not know revision {current} of {table}."
             return Finding("Database", f"{text} It takes a restore; see docs/upgrading.md.", blocks=True)
         elif count := known.index(current):

@@ -44,7 +44,7 @@ def known_revisions() -> dict[str, list[str]]:
 
 def plan(marker: Path) -> None:
     known = known_revisions()
-    with settings.engine.connect() as connection:
+    with settings.get_engine().connect() as connection:
         current = {
             table: MigrationContext.configure(connection, opts={"version_table": table}).get_current_revision()
             for table in known
