@@ -36,3 +36,7 @@ class ConfigurationError(JobError):
 
 class CredentialsError(ConfigurationError):
     kind = "credentials"
+
+
+class MissingSecretError(ConfigurationError):
+    kind = "missing-secret"

@@ -3,7 +3,7 @@
 import os
 from urllib.parse import quote, quote_plus
 
-from etl_jobs.errors import CredentialsError
+from etl_jobs.errors import ConfigurationError, MissingSecretError
 
 _hidden: set[str] = set()
 
@@ -11,7 +11,7 @@ _hidden: set[str] = set()
 def read_secret(name: str, key: str) -> str:
     value = optional_secret(name, key)
     if value is None:
-        raise CredentialsError(
+        raise MissingSecretError(
             f"the Secret {name!r} has no key {key!r}: {_path(name, key)} is missing or empty. "
             f"Name it in the job's secrets, or set ETL_SECRETS_DIR."
         )
@@ -26,7 +26,7 @@ def optional_secret(name: str, key: str, *, sensitive: bool = True) -> str | Non
     except FileNotFoundError:
         return None
     except (OSError, UnicodeDecodeError) as error:
-        raise CredentialsError(f"cannot read {_path(name, key)} ({type(error).__name__})") from None
+        raise ConfigurationError(f"cannot read {_path(name, key)} ({type(error).__name__})") from None
     if sensitive:
         hide(value)
     return value or None
