@@ -50,7 +50,8 @@ class WaitFor(BaseOperator, metaclass=PositionalArguments):
         **kwargs: Any,
     ) -> None:
         # A pipeline's default execution timeout is sized for work, not for waiting.
-        super().__init__(task_id=task_id, **{"execution_timeout": None, **kwargs})
+        kwargs.setdefault("execution_timeout", None)
+        super().__init__(task_id=task_id, **kwargs)
         self.targets = _checked_targets(targets, offset, within)
         self.allowed_states, self.failed_states = _checked_states(allowed_states, failed_states, self.targets)
         self.timeout = _checked_duration("timeout", timeout)
