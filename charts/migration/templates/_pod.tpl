@@ -18,7 +18,8 @@ image: {{ required "image is required" .Values.image | quote }}
 env:
   - {name: AIRFLOW_HOME, value: /tmp/airflow}
   - {name: AIRFLOW__CORE__AUTH_MANAGER, value: airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager}
-  - {name: AIRFLOW__LOGGING__LOGGING_LEVEL, value: WARNING}
+  - {name: AIRFLOW__CORE__LOAD_EXAMPLES, value: "False"}
+  - {name: AIRFLOW__LOGGING__LOGGING_LEVEL, value: ERROR}
   - {name: PYTHONUNBUFFERED, value: "1"}
   - name: AIRFLOW__DATABASE__SQL_ALCHEMY_CONN
     valueFrom: {secretKeyRef: {name: airflow-metadata, key: connection}}
