@@ -8,7 +8,6 @@ from typing import Any, NoReturn
 
 from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
 from airflow.sdk import Context
-from airflow.sdk.bases.operator import BaseOperatorMeta
 from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowRuntimeError, AirflowTaskTimeout
 
 from dagkit import assets
@@ -18,19 +17,13 @@ from dagkit.job_pods.api import PodApi
 from dagkit.job_pods.orphans import remove_task_pod
 from dagkit.job_pods.runner import PodRunner
 from dagkit.job_process import ProcessRunner
+from dagkit.positional import PositionalArguments
 from pod_causes import Cause, Kind
 
 STATES_THAT_RUN_AGAIN = ("running", "up_for_retry", "scheduled", "queued")
 
 
-class _TwoPositionalArguments(BaseOperatorMeta):
-    """Airflow refuses positional arguments before an operator's __init__ sees them."""
-
-    def __call__(cls, *words: Any, **kwargs: Any) -> Any:
-        return super().__call__(*words[2:], **dict(zip(("task_id", "arguments"), words, strict=False)), **kwargs)
-
-
-class EtlJob(KubernetesPodOperator, metaclass=_TwoPositionalArguments):
+class EtlJob(KubernetesPodOperator, metaclass=PositionalArguments):
     """Run `etl-jobs ARGUMENTS`, with the named Secrets mounted as files. The job's result is the XCom.
 
     The platform owns the rest of the pod, but KubernetesPodOperator's arguments for it still pass through.

@@ -61,6 +61,8 @@ config:
   workers:
     secrets_backend: airflow.secrets.local_filesystem.LocalFilesystemBackend
     secrets_backend_kwargs: '{"connections_file_path": "/etc/etl/secrets/connections/connections.json"}'
+    # Also how soon a stop is noticed, and how long a worker may linger after its task.
+    min_heartbeat_interval: 2
     # Outlast a restart of the API server.
     execution_api_retries: 8
     execution_api_retry_wait_max: 15
@@ -96,6 +98,8 @@ scheduler:
   livenessProbe: {command: [check-heartbeat, SchedulerJob]}
 
 dagProcessor:
+  # Each parse is a fork. Importing the pod operator first saves every one of them a second of CPU.
+  args: [python, -c, "import dagkit.job, dagkit.defaults, airflow.__main__ as cli; cli.main()", dag-processor]
   logGroomerSidecar: {enabled: false}
   livenessProbe: {command: [check-heartbeat, DagProcessorJob], initialDelaySeconds: 60}
 

@@ -49,6 +49,11 @@ spec:
             has(s.configMap) && s.configMap.name in variables.configMaps ||
             has(s.serviceAccountToken) && s.serviceAccountToken.?audience.orValue('') in {{ toJson .audiences }}))))
   validations:
+    {{- if .creator }}
+    # Services select by this label, so another value could draw the API server's traffic.
+    - expression: object.metadata.?labels.?component.orValue('') == 'worker'
+      message: A worker pod keeps the label component=worker.
+    {{- end }}
     - expression: object.spec.serviceAccountName == '{{ .account }}'
       message: A {{ .kind }} pod runs as the service account {{ .account }}, and no other.
     - expression: >-
