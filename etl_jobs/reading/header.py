@@ -23,7 +23,6 @@ log = logging.getLogger(__name__)
 class Header(NamedTuple):
     names: list[str]
     syntax: Syntax
-    text: str  # as written, without the line break
     end: int  # where the data begins
     last_line: int
 
@@ -47,7 +46,7 @@ def find_header(text: str, known: Collection[str], delimiter: str | None, skip_l
         header = max((reading[0] for reading in readings), key=lambda candidate: len(candidate.names))
         if header.filled == 1 and skip_lines is None and delimiter is None:
             _refuse_possible_title(header, readings)
-    if "\0" in header.text:
+    if any("\0" in name for name in header.names):
         raise BadDataError("the header holds NUL bytes: the source is not CSV, or needs --encoding, such as utf-16-le")
     if len(header.names) > MAX_COLUMNS:
         raise BadDataError(f"the header has {len(header.names):,} columns, over the limit of {MAX_COLUMNS:,}")
@@ -73,7 +72,7 @@ def _candidates(text: str, delimiter: str, skip_lines: int) -> Iterator[Header]:
             padded = delimiter != " " and 0 < len(names) - 1 <= written.count(f"{delimiter} ") == written.count(
                 delimiter
             )
-            yield Header(names, Syntax(delimiter, padded), written, end, skip_lines + reader.line_num)
+            yield Header(names, Syntax(delimiter, padded), end, skip_lines + reader.line_num)
             if (found := found + 1) == RECORDS_SEARCHED:
                 return
 
@@ -96,6 +95,6 @@ def _most_recognised(readings: list[list[Header]], known: set[str], *, titles: b
 def _refuse_possible_title(header: Header, readings: list[list[Header]]) -> None:
     if any(len(reading) > 1 and reading[-1].filled > 1 and reading[1].filled > 1 for reading in readings):
         raise BadDataError(
-            f"line {header.last_line}, {header.text[:60]!r}, names no column of the table and may be a title. "
+            f"line {header.last_line}, {header.names[0][:60]!r}, names no column of the table and may be a title. "
             "Say how many lines precede the header with --skip-lines, which may be 0"
         )
