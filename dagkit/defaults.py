@@ -66,12 +66,14 @@ def pipeline(
     }
     start_date = dag_arguments.pop("start_date", START_DATE)
     task_defaults = {"owner": owner, **TASK_DEFAULTS, **dag_arguments.get("default_args", {})}
+    # `make backfill` reads the zone from its tag, because Airflow's API reports UTC for every DAG.
+    kind = ["owns-interval", f"timezone:{timezone}"] if owns_interval else ["fetches-present"]
     merged = _with_callbacks(dag_arguments, RUN_CALLBACKS) | {
         # A DAG takes its time zone from its start date.
         "start_date": pendulum.instance(start_date, tz=timezone).in_timezone(timezone),
         "schedule": timetable,
         "default_args": _with_callbacks(task_defaults, TASK_CALLBACKS),
-        "tags": {"owns-interval" if owns_interval else "fetches-present", *dag_arguments.get("tags", ())},
+        "tags": {*kind, *dag_arguments.get("tags", ())},
         "user_defined_macros": MACROS | dag_arguments.get("user_defined_macros", {}),
     }
     dag = DAG(dag_id, **(defaults | merged))

@@ -19,12 +19,12 @@ from airflow.sdk import TaskGroup
 
 from dagkit import pipeline
 
-RECORD_VISIT = """
-CREATE SCHEMA IF NOT EXISTS tour;
-CREATE TABLE IF NOT EXISTS tour.visits (run_id text PRIMARY KEY, visited_at timestamptz DEFAULT now());
-CREATE TABLE IF NOT EXISTS tour.archive (LIKE tour.visits INCLUDING ALL);
-INSERT INTO tour.visits VALUES (%(run_id)s) ON CONFLICT DO NOTHING;
-"""
+RECORD_VISIT = [
+    "CREATE SCHEMA IF NOT EXISTS tour",
+    "CREATE TABLE IF NOT EXISTS tour.visits (run_id text PRIMARY KEY, visited_at timestamptz DEFAULT now())",
+    "CREATE TABLE IF NOT EXISTS tour.archive (LIKE tour.visits INCLUDING ALL)",
+    "INSERT INTO tour.visits VALUES (%(run_id)s) ON CONFLICT DO NOTHING",
+]
 
 with pipeline("operator_tour", owner="platform", params={"side": "heads"}):
     # A value reaches a shell through the environment, and SQL through parameters: never inside the text.

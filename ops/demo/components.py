@@ -3,6 +3,7 @@
 Run as a program, with Airflow's settings in the environment. It ends when one of the components does.
 """
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -13,6 +14,7 @@ from pathlib import Path
 
 
 def main(home: Path) -> None:
+    gc.set_threshold(100_000)  # Starting up makes millions of objects and almost no garbage.
     for module in ("airflow.__main__", "airflow.models.dag", "airflow.api_fastapi.execution_api.routes"):
         import_module(module)
     components = [_fork(home, "api-server")]

@@ -40,7 +40,8 @@ def print_failed_logs(api: AirflowApi) -> None:
     """The logs are deleted with the demo, so this is the only chance to read them."""
     for task in api.task_instances(state="failed"):
         click.secho(f"\nEnd of the log of {task['dag_id']}.{task['task_id']}:", bold=True)
-        for record in [record for record in api.log(task) if not record["event"].startswith("::")][-LOG_LINES:]:
+        records = [record for record in api.log(task) if record.get("level") and not record["event"].startswith("::")]
+        for record in records[-LOG_LINES:]:
             click.echo(f"  {record['event']}")
             for error in record.get("error_detail") or ():
                 for frame in error["frames"][-1:]:

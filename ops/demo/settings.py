@@ -47,6 +47,8 @@ def airflow_settings(home: Path, database: str, port: int, dag_folders: Sequence
             "backend": "airflow.secrets.local_filesystem.LocalFilesystemBackend",
             "backend_kwargs": json.dumps({"connections_file_path": str(home / "secrets/connections/connections.json")}),
         },
+        # A supervisor can sleep this long past its task's end, and so report it after the task has been resumed.
+        "workers": {"min_heartbeat_interval": 1, "max_failed_heartbeats": 15, "execution_api_timeout": 60},
     }
     options = {
         f"AIRFLOW__{section}__{name}".upper(): str(value)

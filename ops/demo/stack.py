@@ -3,8 +3,11 @@
 import json
 import os
 import secrets
+import signal
+import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -61,12 +64,13 @@ def local_stack(
 
         def is_ready() -> bool:
             if airflow.poll() is not None:
-                raise Failure("\n".join(["Airflow did not start:", *log.read_text().splitlines()[-30:]]))
+                raise Failure(f"Airflow did not start:\n{_tail(log)}")
             return (home / "parsed").exists() and bool(api.get("version"))
 
         url = settings["ETL_AIRFLOW_URL"]
         api = AirflowApi(url, passwords["admin"])
         _wait_until(is_ready)
+        threading.Thread(target=_interrupt_on_crash, args=(airflow, log), daemon=True).start()
         yield Stack(api, url, passwords["admin"], metadata, warehouse, sources, home)
 
 
@@ -100,3 +104,14 @@ def _wait_until(is_ready: Callable[[], bool]) -> None:
                 return
         time.sleep(0.1)
     raise Failure(f"Airflow did not start within {START_PATIENCE_SECONDS} s.")
+
+
+def _interrupt_on_crash(airflow: subprocess.Popen[bytes], log: Path) -> None:
+    """Whoever follows a run would otherwise wait for ever. A negative status is our own kill."""
+    if airflow.wait() > 0:
+        Failure(f"Airflow stopped:\n{_tail(log)}").show()
+        os.kill(os.getpid(), signal.SIGINT)
+
+
+def _tail(log: Path) -> str:
+    return "\n".join(log.read_text(errors="replace").splitlines()[-21:])
