@@ -36,7 +36,7 @@ RUN --mount=from=uv,source=/uv/bin/uv,target=/usr/local/bin/uv \
  && useradd --uid 50000 --gid 0 --create-home airflow \
  && install -d -o airflow -g 0 -m 775 /opt/airflow /opt/airflow/logs /opt/airflow/config
 COPY --chmod=755 images/airflow/entrypoint /entrypoint
-COPY --chmod=755 images/airflow/check-heartbeat /opt/venv/bin/
+COPY --chmod=755 images/airflow/check-heartbeat images/airflow/run-worker /opt/venv/bin/
 ENV AIRFLOW_HOME=/opt/airflow
 WORKDIR /opt/airflow
 USER 50000

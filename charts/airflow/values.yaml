@@ -52,6 +52,9 @@ config:
     # A worker pod that waits for room has not failed. Its token lives this long too.
     task_queued_timeout: 3600
     task_instance_heartbeat_timeout: 120
+  metrics:
+    # Only the StatsD exporter needs them, and each worker would parse their registry.
+    legacy_names_on: "{{ .Values.statsd.enabled }}"
   dag_processor:
     min_file_process_interval: 60
   kubernetes_executor:
@@ -77,6 +80,10 @@ podTemplate: |
 
 workers:
   kubernetes:
+    command: [run-worker]
+    env:
+      # Spares a search of every installed package for plugins, of which there are none.
+      - {name: PYDANTIC_DISABLE_PLUGINS, value: __all__}
     serviceAccount: {create: true}
     terminationGracePeriodSeconds: 60
     resources:
