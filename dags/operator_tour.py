@@ -56,7 +56,7 @@ with pipeline("operator_tour", owner="platform", params={"side": "heads"}):
         task_id="sensor",
         python_callable=lambda task_reschedule_count: task_reschedule_count > 0,
         mode="reschedule",
-        poke_interval=2,
+        poke_interval=15,
         timeout=600,
     )
     sensor >> HttpOperator(

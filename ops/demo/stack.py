@@ -24,6 +24,7 @@ from ops.project import ROOT
 from sample_sources.server import SampleServer, running
 
 START_PATIENCE_SECONDS = 300
+QUICK_RETRIES = str(ROOT / "ops/demo/quick_retries")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Stack:
 def local_stack(
     dag_folders: Sequence[Path] = (ROOT / "dags",),
     samples: Path | None = None,
-    retries: bool = True,
+    quick_retries: bool = False,
     env: Mapping[str, str] | None = None,
 ) -> Iterator[Stack]:
     """Yields once the API answers and the DAG files are parsed. Leaves no process and no file."""
@@ -57,7 +58,7 @@ def local_stack(
         _write_secrets(home / "secrets", job_and_task_values(warehouse, sources.url) | viewer)
 
         settings = airflow_settings(home, metadata, free_port(), dag_folders)
-        environment = {**_environment(home, sources.url, retries), **settings, **(env or {})}
+        environment = {**_environment(home, sources.url, quick_retries), **settings, **(env or {})}
         log = home / "start.log"
         command: list[str | Path] = [sys.executable, "-m", "ops.demo.components", home]
         airflow = cleanup.enter_context(process_tree(command, environment, log))
@@ -81,7 +82,7 @@ def _write_secrets(folder: Path, values: Mapping[str, Mapping[str, str]]) -> Non
             (folder / name / key).write_text(value)
 
 
-def _environment(home: Path, sources_url: str, retries: bool) -> dict[str, str]:
+def _environment(home: Path, sources_url: str, quick_retries: bool) -> dict[str, str]:
     # The user's shell may be set up for an Airflow of their own.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW")}
     (home / "tmp").mkdir()
@@ -90,7 +91,7 @@ def _environment(home: Path, sources_url: str, retries: bool) -> dict[str, str]:
         "ETL_LANDING": str(home / "landing"),
         "ETL_NAME_GENDER_URL": f"{sources_url}/name_gender.csv",
         "ETL_SECRETS_DIR": str(home / "secrets"),
-        "PYTHONPATH": os.pathsep.join([str(ROOT), *([] if retries else [str(ROOT / "ops/demo/no_retries")])]),
+        "PYTHONPATH": os.pathsep.join([str(ROOT), *([QUICK_RETRIES] if quick_retries else [])]),
         "TMPDIR": str(home / "tmp"),
         "no_proxy": f"127.0.0.1,{inherited.get('no_proxy') or inherited.get('NO_PROXY', 'localhost')}",
     }
