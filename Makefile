@@ -76,5 +76,5 @@ e2e: ## Test the platform on kind [K=pattern]
 	$(python) all -m pytest tests/e2e -v -k "$$OPS_K"
 drills: ## Cause faults, syncs and upgrades on kind; recreates the cluster [K=pattern]
 	$(python) all -m pytest tests/drills -v -k "$$OPS_K"
-bench: ## Compare with the alternatives, side by side [ONLY=steps|loads|paging]
+bench: ## Compare with the alternatives, side by side [ONLY=steps|loads|paging] [ROUNDS=]
 	$(python) all -m benchmarks

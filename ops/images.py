@@ -37,7 +37,9 @@ def images(registry: str = LOCAL_REGISTRY, extra_dags: Path | None = None) -> di
     python = VERSIONS["images"]["python"]
     jobs_tag = _digest(python, *SHARED_INPUTS, "images/etl-jobs", "etl_jobs", "warehouse")
     jobs = Image("etl-jobs", f"{registry}/etl-jobs", jobs_tag)
-    runtime = Image("airflow-runtime", f"{registry}/airflow", f"runtime-{_digest(python, *SHARED_INPUTS, 'images/airflow')}")
+    runtime = Image(
+        "airflow-runtime", f"{registry}/airflow", f"runtime-{_digest(python, *SHARED_INPUTS, 'images/airflow')}"
+    )
     extra = [extra_dags.resolve()] if extra_dags else []
     airflow = Image(
         "airflow",

@@ -23,4 +23,6 @@ def resolve(airflow: str, upgrade: bool = False) -> dict[str, str]:
         joint.write_text("" if upgrade else "".join(path.read_text() for path in LOCKS.values()))
         everything = [word for words in INPUTS.values() for word in words]
         run(*COMPILE, *everything, "--constraint", "-", "--output-file", joint, stdin=f"apache-airflow=={airflow}")
-        return {name: run(*COMPILE, *words, "--constraint", joint, "--generate-hashes") for name, words in INPUTS.items()}
+        return {
+            name: run(*COMPILE, *words, "--constraint", joint, "--generate-hashes") for name, words in INPUTS.items()
+        }

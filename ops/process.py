@@ -16,9 +16,7 @@ class Failure(click.ClickException):
     """Ends the command with this message and no traceback."""
 
 
-def run(
-    *command: str | Path, stdin: str | None = None, env: Mapping[str, str] | None = None, cwd: Path = ROOT
-) -> str:
+def run(*command: str | Path, stdin: str | None = None, env: Mapping[str, str] | None = None, cwd: Path = ROOT) -> str:
     """Return the program's standard output, or fail with what it printed. `env` adds to the environment."""
     try:
         done = subprocess.run(

@@ -14,8 +14,9 @@ def remove_task_pod(context: Context) -> None:
     step = (ti.run_id, ti.task_id, str(map_index(ti)))
     _remove(
         ti.dag_id,
-        lambda pod: (pod["run_id"], pod["task_id"], pod["map_index"]) == step
-        and int(pod["try_number"]) <= ti.try_number,
+        lambda pod: (
+            (pod["run_id"], pod["task_id"], pod["map_index"]) == step and int(pod["try_number"]) <= ti.try_number
+        ),
     )
 
 

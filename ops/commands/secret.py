@@ -18,7 +18,9 @@ MAX_LENGTH = 512 * 1024
 def main(name: str, key: str, show: bool) -> None:
     """Set one key of a local Secret from standard input, for kind and for `make demo`."""
     if name not in secrets.NAMESPACES:
-        raise Failure(f"secrets.yaml has no Secret {name}. Add it there, or pick one of: {', '.join(secrets.NAMESPACES)}")
+        raise Failure(
+            f"secrets.yaml has no Secret {name}. Add it there, or pick one of: {', '.join(secrets.NAMESPACES)}"
+        )
     if not re.fullmatch(r"\w[\w.-]{0,252}", key, re.ASCII):
         raise Failure(f"A key is made of letters, digits, '-', '_' and '.', unlike {key!r}.")
     cluster, namespace = Cluster(), secrets.NAMESPACES[name]

@@ -11,7 +11,14 @@ from ops.tools import tool
 NODE = f"{CLUSTER_NAME}-control-plane"
 DATA = "/var/etl"
 # The user that writes each volume of charts/local-services.
-FOLDER_OWNERS = {"logs": 50000, "backups": 50000, "landing": 10001, "metadata-db": 999, "warehouse": 999, "samples": 999}
+FOLDER_OWNERS = {
+    "logs": 50000,
+    "backups": 50000,
+    "landing": 10001,
+    "metadata-db": 999,
+    "warehouse": 999,
+    "samples": 999,
+}
 
 
 def state() -> str:

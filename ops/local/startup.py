@@ -44,11 +44,17 @@ class Startup:
         name = pod["metadata"]["name"]
         for status in [*pod["status"].get("initContainerStatuses", ()), *pod["status"].get("containerStatuses", ())]:
             ended = status["state"].get("terminated") or status.get("lastState", {}).get("terminated") or {}
-            if ended.get("exitCode") and (status["restartCount"] >= RESTARTS_ALLOWED or pod["status"]["phase"] == "Failed"):
+            if ended.get("exitCode") and (
+                status["restartCount"] >= RESTARTS_ALLOWED or pod["status"]["phase"] == "Failed"
+            ):
                 lines: list[str] = []
                 with suppress(ApiError):
-                    lines = list(self._cluster.stream(f"{path}/pods/{name}/log", container=status["name"], tailLines=15))
-                ending = f"Its container {status['name']} ended with status {ended['exitCode']} ({ended.get('reason')}):"
+                    lines = list(
+                        self._cluster.stream(f"{path}/pods/{name}/log", container=status["name"], tailLines=15)
+                    )
+                ending = (
+                    f"Its container {status['name']} ended with status {ended['exitCode']} ({ended.get('reason')}):"
+                )
                 return redact("\n  ".join([ending, *lines]))
             waiting = status["state"].get("waiting", {})
             if waiting.get("reason") in ("ErrImagePull", "ImagePullBackOff", "CreateContainerConfigError"):

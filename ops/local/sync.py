@@ -28,7 +28,9 @@ def sync(cluster: Cluster, values: Mapping[str, Any]) -> None:
 
     startup = Startup(cluster, NAMESPACES)
     with helmfile.command("local", values, "sync") as command, tempfile.TemporaryFile("w+") as output:
-        process = subprocess.Popen(command, env=os.environ | helmfile.ENV, stdout=output, stderr=output, process_group=0)
+        process = subprocess.Popen(
+            command, env=os.environ | helmfile.ENV, stdout=output, stderr=output, process_group=0
+        )
         try:
             while not _ends_within(process, seconds=3):
                 if news := startup.news():
