@@ -4,6 +4,7 @@ import uuid
 import pytest
 from hypothesis import settings
 
+from ops import downloads
 from ops.demo.settings import DAG_SETTINGS
 from ops.embedded_postgres import embedded_postgres
 from ops.project import LOCAL
@@ -26,3 +27,11 @@ def postgres():
 @pytest.fixture
 def warehouse_dsn(postgres):
     return postgres.create_database(f"test_{uuid.uuid4().hex}")
+
+
+@pytest.fixture(scope="session")
+def chart_archive():
+    try:
+        return downloads.chart()
+    except downloads.Unavailable as error:
+        pytest.skip(error.message)
