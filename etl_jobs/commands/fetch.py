@@ -3,9 +3,9 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from etl_jobs.commands.load import _encoding as encoding_name
 from etl_jobs.errors import UsageError
 from etl_jobs.outcome import Result
+from etl_jobs.reading.text import encoding_name
 from etl_jobs.secrets import read_secret
 from etl_jobs.storage import add_target_option, scheme_of
 

@@ -3,10 +3,12 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from datetime import UTC, datetime, tzinfo
+from typing import Any
 
 from etl_jobs.errors import UsageError
 from etl_jobs.loading.options import LoadOptions
 from etl_jobs.outcome import Result
+from etl_jobs.reading.text import encoding_name
 from etl_jobs.warehouse.schema import TableName
 
 
@@ -29,13 +31,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--max-rejects", type=_count, default=0, metavar="N", help="put up to N bad rows in etl.rejects and go on")
 
     add = parser.add_argument_group("the file's columns").add_argument
-    many = {"action": "append", "default": []}
+    many: dict[str, Any] = {"action": "append", "default": []}
     add("--map", dest="mappings", type=_mapping, metavar="HEADER=COL", help="rename; HEADER= drops it", **many)
     add("--skip-extra-columns", action="store_true", help="ignore headers that the table lacks")
     add("--transform", type=_function, metavar="FILE.py:FUNCTION", help="a pandas function to run on each batch")
 
     add = parser.add_argument_group("how the file is written").add_argument
-    add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="default: utf-8")
+    add("--encoding", type=encoding_name, default="utf-8", metavar="NAME", help="default: utf-8")
     add("--delimiter", type=_delimiter, metavar="CHAR", help="default: the one of , ; | and tab that fits the header")
     add("--skip-lines", type=_count, metavar="N", help="lines above the header; default: found by the column names")
     add("--null", dest="nulls", metavar="TEXT", help="a cell that means NULL, as an empty one does", **many)
@@ -88,14 +90,6 @@ def _function(text: str) -> tuple[str, str]:
     if not path.endswith(".py") or not name.isidentifier():
         raise ArgumentTypeError(f"{text!r} is not FILE.py:FUNCTION")
     return path, name
-
-
-def _encoding(name: str) -> str:
-    try:
-        "a".encode(name)
-    except (LookupError, ValueError):
-        raise ArgumentTypeError(f"{name!r} is not an encoding") from None
-    return name
 
 
 def _delimiter(text: str) -> str:

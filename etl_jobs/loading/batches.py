@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from etl_jobs.loading.transform import Transformed
 
 # Below this, checking each row in Python takes less time than importing Arrow.
-COLUMNAR_FROM_CHARACTERS = 300_000
+COLUMNAR_FROM_BYTES = 300_000
 
 log = logging.getLogger(__name__)
 
@@ -33,13 +33,13 @@ class FileBatches:
 
     def read(self, layout: Layout, *, columnar: bool) -> Iterator[Batch]:
         for chunk in self._file.chunks:
-            fast = columnar and len(chunk.text) >= COLUMNAR_FROM_CHARACTERS
+            fast = columnar and len(chunk.content) >= COLUMNAR_FROM_BYTES
             yield (self._by_column(chunk, layout) if fast else None) or self._by_row(chunk, layout)
 
     def _by_column(self, chunk: Chunk, layout: Layout) -> Batch | None:
         from etl_jobs.loading import columnar
 
-        cells = columnar.parse(chunk.text, self._file.header, self._options.nulls)
+        cells = columnar.parse(chunk.content, self._file.header, self._options.nulls)
         if cells is None or (data := columnar.encode(cells, layout)) is None:
             return None
         return Batch(len(cells[0]), lambda: self._by_row(chunk, layout).rows(), copy_data=data)
@@ -57,7 +57,7 @@ class TransformedBatches:
         from etl_jobs.loading.transform import Transform
 
         self._file, self._options, self._transform = file, options, Transform(path, function)
-        self._first = self._apply(next(file.chunks, Chunk(0, "")))
+        self._first = self._apply(next(file.chunks, Chunk(0, b"")))
         self.headers = self._first[0].names
 
     def read(self, layout: Layout, *, columnar: bool) -> Iterator[Batch]:

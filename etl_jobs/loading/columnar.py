@@ -3,13 +3,16 @@
 It never reports a fault. On anything irregular it returns None, and `rows` goes through the chunk by line.
 """
 
+import codecs
 from collections.abc import Sequence
 from datetime import date
 
 import pgpq
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
+
+# pyarrow.compute exports these too, but spends 45 ms of its import on writing docstrings. Array.cast would import it.
+from pyarrow._compute import AssumeTimezoneOptions, CastOptions, call_function
 
 from etl_jobs.batch import CopyData
 from etl_jobs.loading.layout import Field, Layout
@@ -33,23 +36,23 @@ _DIGITS = b"0123456789"
 _MICROSECONDS_A_DAY = 86_400_000_000
 
 
-def parse(text: str, header: Header, nulls: Sequence[str]) -> list[pa.Array] | None:
+def parse(content: bytes, header: Header, nulls: Sequence[str]) -> list[pa.Array] | None:
     """The chunk as one array of strings a column."""
     # Arrow would drop a byte-order mark that begins the chunk, as if it began a file.
-    if header.syntax.padded or "\0" in text or text.startswith("\ufeff"):
+    if header.syntax.padded or b"\0" in content or content.startswith(codecs.BOM_UTF8):
         return None
     names = [str(position) for position in range(len(header.names))]
-    content = text.encode()
+    # One block that ends with its last record needs no search for line breaks inside cells.
+    content = content if content.endswith(b"\n") else content + b"\n"
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
-            pyarrow.csv.ParseOptions(delimiter=header.syntax.delimiter, newlines_in_values=True),
+            pyarrow.csv.ParseOptions(delimiter=header.syntax.delimiter),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
                 null_values=["", *nulls],
                 strings_can_be_null=True,
-                check_utf8=False,
             ),
         )
     except pa.ArrowInvalid:
@@ -62,7 +65,9 @@ def parse(text: str, header: Header, nulls: Sequence[str]) -> list[pa.Array] | N
 
 def is_plain(cells: Sequence[pa.Array]) -> bool:
     """Whether strings that did not come from `parse` are like those that do: none is empty or holds a NUL."""
-    return not any(pc.min(pc.binary_length(column)).as_py() == 0 or b"\0" in _content(column) for column in cells)
+    return not any(
+        _extremes(call_function("binary_length", [column]))[0] == 0 or b"\0" in _content(column) for column in cells
+    )
 
 
 def encode(cells: Sequence[pa.Array], layout: Layout) -> CopyData | None:
@@ -83,7 +88,7 @@ def encode(cells: Sequence[pa.Array], layout: Layout) -> CopyData | None:
 
 
 def _has_blank_row(columns: Sequence[pa.Array]) -> bool:
-    return all(column.null_count for column in columns) and pc.coalesce(*columns).null_count > 0
+    return all(column.null_count for column in columns) and call_function("coalesce", list(columns)).null_count > 0
 
 
 def _may_repeat_header(columns: Sequence[pa.Array], names: Sequence[str]) -> bool:
@@ -106,7 +111,7 @@ def _convert(cells: pa.Array, field: Field) -> pa.Array:
     distinct = cells.dictionary_encode()
     cleaned = pa.array([field.clean(cell) for cell in distinct.dictionary.to_pylist()], pa.string())
     try:
-        return cleaned.cast(target).take(distinct.indices)
+        return _cast(cleaned, target).take(distinct.indices)
     except pa.ArrowInvalid:
         return cleaned.take(distinct.indices)
 
@@ -125,22 +130,22 @@ def _convert_plain(cells: pa.Array, field: Field, target: pa.DataType) -> pa.Arr
     kind, spelling = field.column.type, field.spelling
     if is_taken_as_written(kind):
         limit = kind.max_bytes or kind.max_characters
-        measure = pc.binary_length if kind.max_bytes else pc.utf8_length
-        return cells if limit is None or pc.max(measure(cells)).as_py() <= limit else None
+        measure = "binary_length" if kind.max_bytes else "utf8_length"
+        return cells if limit is None or _extremes(call_function(measure, [cells]))[1] <= limit else None
     if target == pa.bool_():
-        return cells.cast(target)
+        return _cast(cells, target)
     if pa.types.is_integer(target):
-        return cells.cast(target) if _holds_only(cells, _DIGITS + b"-") else None
+        return _cast(cells, target) if _holds_only(cells, _DIGITS + b"-") else None
     if pa.types.is_temporal(target):
         return None if spelling.date_format else _convert_iso(cells, field, target)
     if kind.name not in ("numeric", "float4", "float8") or not _holds_only(cells, _DIGITS + b"-."):
         return None
     if spelling.decimal_mark == "," or (spelling.semicolons and not spelling.decimal_mark):
         return None
-    longest = pc.max(pc.binary_length(cells)).as_py()
+    longest = _extremes(call_function("binary_length", [cells]))[1]
     if pa.types.is_decimal(target):
-        return cells.cast(target) if longest + target.scale <= 38 else None
-    values = cells.cast(target if pa.types.is_floating(target) else pa.float64())
+        return _cast(cells, target) if longest + target.scale <= 38 else None
+    values = _cast(cells, target if pa.types.is_floating(target) else pa.float64())
     if kind.name == "numeric":
         return cells if kind.precision is None else None
     exact = 2**24 if kind.name == "float4" else 2**53
@@ -151,17 +156,17 @@ def _convert_iso(cells: pa.Array, field: Field, target: pa.DataType) -> pa.Array
     if not _holds_only(cells, _DIGITS + (b"-" if target == pa.date32() else b"-:.+ TZ")):
         return None
     if target == pa.date32():
-        values = cells.cast(target)
+        values = _cast(cells, target)
         return values if _within(values.view(pa.int32()), _epoch_day(2), _epoch_day(9999)) else None
     scale = field.column.type.scale
     unit = "us" if scale in (None, 6) else "ms" if scale and scale >= 3 else "s"
     zone = field.spelling.timezone
-    first = cells.drop_null()[0].as_py()
+    first = call_function("drop_null", [cells])[0].as_py()
     is_local = bool(target.tz and zone and not set(first[10:]) & set("+-Z"))
-    values = cells.cast(pa.timestamp(unit, None if is_local else target.tz))
+    values = _cast(cells, pa.timestamp(unit, None if is_local else target.tz))
     if is_local:
-        values = pc.assume_timezone(values, str(zone))
-    values = values.cast(target)
+        values = call_function("assume_timezone", [values], AssumeTimezoneOptions(str(zone)))
+    values = _cast(values, target)
     low, high = (_epoch_day(year) * _MICROSECONDS_A_DAY for year in ((1971, 2037) if is_local else (2, 9999)))
     return values if _within(values.view(pa.int64()), low, high) else None
 
@@ -176,8 +181,17 @@ def _holds_only(cells: pa.Array, alphabet: bytes) -> bool:
 
 
 def _within(values: pa.Array, low: int, high: int) -> bool:
-    extremes = pc.min_max(values)
-    return bool(low < extremes["min"].as_py() and extremes["max"].as_py() < high)
+    least, most = _extremes(values)
+    return low < least and most < high
+
+
+def _extremes(values: pa.Array) -> tuple[float, float]:
+    found = call_function("min_max", [values])
+    return found["min"].as_py(), found["max"].as_py()
+
+
+def _cast(values: pa.Array, target: pa.DataType) -> pa.Array:
+    return call_function("cast", [values], CastOptions.safe(target))
 
 
 def _epoch_day(year: int) -> int:

@@ -12,7 +12,7 @@ from etl_jobs.loading.options import LoadOptions
 from etl_jobs.loading.read_ahead import read_ahead
 from etl_jobs.outcome import Result
 from etl_jobs.reading.csv_file import open_csv
-from etl_jobs.reading.text import decode, read_blocks
+from etl_jobs.reading.text import as_utf8, read_blocks
 from etl_jobs.storage import Source, open_source
 from etl_jobs.warehouse.audit import Audit, Entry, Rejects
 from etl_jobs.warehouse.connection import connect
@@ -80,7 +80,7 @@ class _Load:
         """The table's columns that the file fills, and its rows."""
         options = self._options
         known = [column.name for column in columns] + [header for header, _ in options.mappings]
-        file = open_csv(decode(self._blocks, options.encoding), known, options.delimiter, options.skip_lines)
+        file = open_csv(as_utf8(self._blocks, options.encoding), known, options.delimiter, options.skip_lines)
         if file is None:
             modes.refuse_shrinking(0, 0, options._replace(allow_shrink=options.allow_shrink and bool(columns)))
             self._options = resolve_names(options, columns)

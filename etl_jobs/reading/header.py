@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from etl_jobs.errors import BadDataError
 from etl_jobs.reading.records import Syntax
+from etl_jobs.reading.text import undecodable
 
 DELIMITERS = ",;\t|"
 MAX_COLUMNS = 1600
 RECORDS_SEARCHED = 30
 
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
+_LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 
 log = logging.getLogger(__name__)
 
@@ -36,45 +37,48 @@ def simplify(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def find_header(text: str, known: Collection[str], delimiter: str | None, skip_lines: int | None) -> Header | None:
+def find_header(block: bytes, known: Collection[str], delimiter: str | None, skip_lines: int | None) -> Header | None:
     """The header in the first block of a file, or None if the block is blank."""
-    readings = [list(_candidates(text, choice, skip_lines or 0)) for choice in delimiter or DELIMITERS]
+    readings = [list(_candidates(block, choice, skip_lines or 0)) for choice in delimiter or DELIMITERS]
     if not all(readings):
         return None
     header = _most_recognised(readings, {simplify(name) for name in known}, titles=skip_lines is None)
     if header is None:
         header = max((reading[0] for reading in readings), key=lambda candidate: len(candidate.names))
         if header.filled == 1 and skip_lines is None and delimiter is None:
-            _refuse_possible_title(header, readings)
+            _refuse_possible_title(_checked(header, block), readings)
+    if header.last_line > 1:
+        log.info("the header is on line %d; the lines above it are skipped", header.last_line)
+    return _checked(header, block)
+
+
+def _checked(header: Header, block: bytes) -> Header:
+    try:
+        block[: header.end].decode()
+    except UnicodeDecodeError as error:
+        raise undecodable(block.count(b"\n", 0, error.start) + 1, "utf-8") from None
     if any("\0" in name for name in header.names):
         raise BadDataError("the header holds NUL bytes: the source is not CSV, or needs --encoding, such as utf-16-le")
     if len(header.names) > MAX_COLUMNS:
         raise BadDataError(f"the header has {len(header.names):,} columns, over the limit of {MAX_COLUMNS:,}")
-    if header.last_line > 1:
-        log.info("the header is on line %d; the lines above it are skipped", header.last_line)
     return header
 
 
-def _candidates(text: str, delimiter: str, skip_lines: int) -> Iterator[Header]:
-    lines: list[re.Match[str]] = []
+def _candidates(block: bytes, delimiter: str, skip_lines: int) -> Iterator[Header]:
+    start = end = 0
 
     def read_lines() -> Iterator[str]:
-        for line in islice(_LINE.finditer(text), skip_lines, None):
-            lines.append(line)
-            yield line[0]
+        nonlocal start, end
+        for line in islice(_LINE.finditer(block), skip_lines, None):
+            start, end = line.span()
+            yield line[0].decode(errors="replace")
 
     reader = csv.reader(read_lines(), delimiter=delimiter, skipinitialspace=delimiter != " ")
-    found = 0
-    for cells in reader:
-        written, end = "".join(line[0] for line in lines).rstrip("\r\n"), lines[-1].end()
-        lines.clear()
-        if any(names := [cell.strip() for cell in cells]):
-            padded = delimiter != " " and 0 < len(names) - 1 <= written.count(f"{delimiter} ") == written.count(
-                delimiter
-            )
-            yield Header(names, Syntax(delimiter, padded), end, skip_lines + reader.line_num)
-            if (found := found + 1) == RECORDS_SEARCHED:
-                return
+    for cells in islice(filter(lambda cells: "".join(cells).strip(), reader), RECORDS_SEARCHED):
+        written, mark = block[start:end], delimiter.encode()
+        padded = 0 < written.count(mark) == written.count(mark + b" ")
+        names = [cell.strip() for cell in cells]
+        yield Header(names, Syntax(delimiter, padded), end, skip_lines + reader.line_num)
 
 
 def _most_recognised(readings: list[list[Header]], known: set[str], *, titles: bool) -> Header | None:

@@ -1,18 +1,19 @@
-"""Cut CSV text into chunks of whole records, which can then be parsed one by one."""
+"""Cut CSV, as UTF-8 bytes, into chunks of whole records, which can then be parsed one by one."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from etl_jobs.errors import BadDataError
+from etl_jobs.reading.text import undecodable
 
-MAX_ROW_CHARACTERS = 4_000_000
+MAX_ROW_BYTES = 8 * 2**20
+ROW_TOO_LONG = f"is over the limit of {MAX_ROW_BYTES // 2**20} MiB, or a quote never closes"
 
 _QUOTED_CELL = r'"[^"]*+(?:""[^"]*+)*+"'
 
-csv.field_size_limit(MAX_ROW_CHARACTERS * 2)
+csv.field_size_limit(MAX_ROW_BYTES)
 
 
 class Syntax(NamedTuple):
@@ -22,7 +23,7 @@ class Syntax(NamedTuple):
 
 class Chunk(NamedTuple):
     first_line: int
-    text: str
+    content: bytes
 
 
 class Record(NamedTuple):
@@ -30,21 +31,21 @@ class Record(NamedTuple):
     cells: list[str]
 
 
-def split_chunks(blocks: Iterable[str], syntax: Syntax, first_line: int) -> Iterator[Chunk]:
+def split_chunks(blocks: Iterable[bytes], syntax: Syntax, first_line: int) -> Iterator[Chunk]:
     """One chunk a block, so a small file is a single chunk."""
-    well_formed = _well_formed_text(syntax)
-    line, pending = first_line, ""
+    well_formed = _well_formed_pattern(syntax)
+    line, pending = first_line, b""
     for block in blocks:
         if end := _end_of_last_record(pending, well_formed, line):
             chunk = Chunk(line, pending[:end])
             yield chunk
-            line += count_line_breaks(chunk.text)
+            line += _count_line_breaks(chunk.content)
         pending = pending[end:] + block
-        if len(pending) > MAX_ROW_CHARACTERS:
-            _refuse_long_record(pending, well_formed, line)
+        if len(pending) > MAX_ROW_BYTES and not _end_of_last_record(pending[: MAX_ROW_BYTES + 1], well_formed, line):
+            raise BadDataError(f"line {line}: the row {ROW_TOO_LONG}")
     if (end := _scan(pending, len(pending), well_formed, line)) < len(pending):
         raise BadDataError(
-            f"line {line + count_line_breaks(pending[:end])}: a quote opens and never closes, "
+            f"line {line + _count_line_breaks(pending[:end])}: a quote opens and never closes, "
             "so the file is cut short or the quote should be doubled"
         )
     if pending:
@@ -53,53 +54,52 @@ def split_chunks(blocks: Iterable[str], syntax: Syntax, first_line: int) -> Iter
 
 def parse_records(chunk: Chunk, syntax: Syntax) -> Iterator[Record]:
     """The chunk's records, without the blank ones."""
-    lines = io.StringIO(chunk.text, newline="")
+    lines = (line.decode() for line in chunk.content.splitlines(keepends=True))
     reader = csv.reader(lines, delimiter=syntax.delimiter, skipinitialspace=syntax.padded)
     line = chunk.first_line
-    for cells in reader:
-        if any(cells):
-            yield Record(line, cells)
-        line = chunk.first_line + reader.line_num
+    try:
+        for cells in reader:
+            if any(cells):
+                yield Record(line, cells)
+            line = chunk.first_line + reader.line_num
+    except UnicodeDecodeError:
+        raise undecodable(chunk.first_line + reader.line_num, "utf-8") from None
 
 
-def count_line_breaks(text: str) -> int:
-    return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+def _count_line_breaks(content: bytes) -> int:
+    return content.count(b"\n") + (content.count(b"\r") - content.count(b"\r\n") if b"\r" in content else 0)
 
 
-def _well_formed_text(syntax: Syntax) -> re.Pattern[str]:
+def _well_formed_pattern(syntax: Syntax) -> re.Pattern[bytes]:
     """Matches up to the first quoted cell that does not close properly. A quote inside a bare cell is plain text."""
     inside = rf"[^{re.escape(syntax.delimiter)}\r\n]"
     if syntax.padded:
-        return re.compile(rf'(?: *+(?:{_QUOTED_CELL}|(?!"){inside}*+)(?:(?!{inside})[\s\S]|\Z))*+ *+')
-    return re.compile(rf'[^"]*+(?:(?:(?<!{inside}){_QUOTED_CELL}(?!{inside})|(?<={inside})")[^"]*+)*+')
+        pattern = rf'(?: *+(?:{_QUOTED_CELL}|(?!"){inside}*+)(?:(?!{inside})[\s\S]|\Z))*+ *+'
+    else:
+        pattern = rf'[^"]*+(?:(?:(?<!{inside}){_QUOTED_CELL}(?!{inside})|(?<={inside})")[^"]*+)*+'
+    return re.compile(pattern.encode())
 
 
-def _scan(text: str, end: int, well_formed: re.Pattern[str], line: int) -> int:
+def _scan(content: bytes, end: int, well_formed: re.Pattern[bytes], line: int) -> int:
     """Where a quoted cell is still open at `end`, or else `end`."""
-    match = well_formed.match(text, 0, end) if '"' in text else None
+    match = well_formed.match(content, 0, end) if b'"' in content else None
     if match is None or match.end() == end:
         return end
-    if re.compile(_QUOTED_CELL).match(text, match.end(), end):
+    if re.compile(_QUOTED_CELL.encode()).match(content, match.end(), end):
+        shown = content[match.end() :][:60].decode(errors="replace")
         raise BadDataError(
-            f"line {line + count_line_breaks(text[: match.end()])}: a quoted cell goes on after its closing quote: "
-            f'{text[match.end() :][:60]!r}. A quote inside a cell is written ""'
+            f"line {line + _count_line_breaks(content[: match.end()])}: a quoted cell goes on after its closing "
+            f'quote: {shown!r}. A quote inside a cell is written ""'
         )
     return match.end()
 
 
-def _end_of_last_record(text: str, well_formed: re.Pattern[str], line: int) -> int:
+def _end_of_last_record(content: bytes, well_formed: re.Pattern[bytes], line: int) -> int:
     # A final CR may be the first half of a CRLF.
-    end = len(text) - text.endswith("\r")
+    end = len(content) - content.endswith(b"\r")
     while True:
-        line_feed = text.rfind("\n", 0, end)
-        end = max(line_feed, text.rfind("\r", line_feed + 1, end)) + 1
-        if (scanned := _scan(text, end, well_formed, line)) == end:
+        line_feed = content.rfind(b"\n", 0, end)
+        end = max(line_feed, content.rfind(b"\r", line_feed + 1, end)) + 1
+        if (scanned := _scan(content, end, well_formed, line)) == end:
             return end
         end = scanned
-
-
-def _refuse_long_record(text: str, well_formed: re.Pattern[str], line: int) -> None:
-    if not _end_of_last_record(text[: MAX_ROW_CHARACTERS + 1], well_formed, line):
-        raise BadDataError(
-            f"line {line}: the row is over the limit of {MAX_ROW_CHARACTERS:,} characters, or a quote never closes"
-        )

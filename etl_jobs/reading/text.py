@@ -3,6 +3,7 @@
 import codecs
 import io
 import zlib
+from argparse import ArgumentTypeError
 from collections.abc import Iterator
 from typing import IO, cast
 
@@ -31,10 +32,28 @@ def decode(blocks: Iterator[bytes], encoding: str) -> Iterator[str]:
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object[: error.start].count(b"\n")
-        raise BadDataError(
-            f"line {line} is not {encoding} text. The source must be CSV, plain or gzipped; "
-            "name its encoding with --encoding, such as cp949, cp1252 or utf-16"
-        ) from None
+        raise undecodable(line, encoding) from None
+
+
+def as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    """UTF-8 passes through unread, and is checked when its records are parsed."""
+    return blocks if encoding == "utf-8" else map(str.encode, decode(blocks, encoding))
+
+
+def encoding_name(name: str) -> str:
+    """The type of an `--encoding` option."""
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ArgumentTypeError(f"{name!r} is not an encoding") from None
+    return codecs.lookup(name).name
+
+
+def undecodable(line: int, encoding: str) -> BadDataError:
+    return BadDataError(
+        f"line {line} is not {encoding} text. The source must be CSV, plain or gzipped; "
+        "name its encoding with --encoding, such as cp949, cp1252 or utf-16"
+    )
 
 
 def _gunzip(stream: IO[bytes]) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ from typing import IO
 from etl_jobs.errors import BadDataError, CredentialsError
 from etl_jobs.outcome import Result
 from etl_jobs.reading.header import DELIMITERS
-from etl_jobs.reading.records import MAX_ROW_CHARACTERS
+from etl_jobs.reading.records import MAX_ROW_BYTES, ROW_TOO_LONG
 from etl_jobs.reading.text import decode, read_blocks
 from etl_jobs.storage import atomic_target, web
 
@@ -37,7 +37,7 @@ def _lines_with_commas(blocks: Iterable[str]) -> Iterator[str]:
         for delimiter in DELIMITERS:
             block = block.replace(delimiter, ",")
         *lines, pending = (pending + block.replace("\r", "\n")).split("\n")
-        if len(pending) > MAX_ROW_CHARACTERS:
+        if len(pending) > MAX_ROW_BYTES:
             raise _row_too_long()
         yield from lines
     yield pending
@@ -53,4 +53,4 @@ def _copied(blocks: Iterable[str], file: IO[bytes]) -> Iterator[str]:
 
 
 def _row_too_long() -> BadDataError:
-    return BadDataError(f"a row is over the limit of {MAX_ROW_CHARACTERS:,} characters, or a quote never closes")
+    return BadDataError(f"a row {ROW_TOO_LONG}")

@@ -10,10 +10,11 @@ from etl_jobs.errors import BadDataError, ConfigurationError
 from etl_jobs.warehouse.dialect import STAGE, Dialect, assignments, describe_key, not_older, same_key
 from etl_jobs.warehouse.postgres_copy import Copier
 from etl_jobs.warehouse.postgres_types import writable_columns
-from etl_jobs.warehouse.schema import Column, TableName, quote_all
+from etl_jobs.warehouse.schema import Column, TableName, quote, quote_all
 
 log = logging.getLogger(__name__)
 
+_EQUAL_MEANS_SAME = {"int2", "int4", "int8", "float4", "float8", "bool", "date", "timestamp", "timestamptz", "uuid"}
 _SESSION = """
     SET standard_conforming_strings = on;
     SET jit = off;
@@ -34,7 +35,7 @@ class Postgres(Dialect):
         connection.set_session(isolation_level="READ COMMITTED")
         # Only settings still at PostgreSQL's default change. The last one frees a killed job's locks mid-statement.
         self.execute(_SESSION)
-        self._column_names: set[str] = set()
+        self._types: dict[str, str] = {}
 
     def create_shared(self, schema: str, statements: Sequence[str] = ()) -> None:
         # IF NOT EXISTS fails when another transaction is creating the same thing.
@@ -60,7 +61,7 @@ class Postgres(Dialect):
             raise ConfigurationError(f"{table} is a view or another kind of relation, not a table")
         self.execute(f"LOCK TABLE {table.sql} IN SHARE ROW EXCLUSIVE MODE")
         columns = writable_columns(self, oid)
-        self._column_names = {column.name for column in columns}
+        self._types = {column.name: column.type.name for column in columns}
         return columns
 
     def lock(self, table: TableName) -> None:
@@ -98,7 +99,7 @@ class Postgres(Dialect):
 
     def keep_latest(self, names: Sequence[str], key: Sequence[str], latest_by: str) -> int:
         # Rows are compared as text, since json and some other types have no equality for DISTINCT.
-        keys, newest = quote_all(key), quote_all([latest_by])
+        keys, newest = quote_all(key), quote(latest_by)
         self.execute(
             f"DELETE FROM {STAGE} WHERE ctid = ANY (ARRAY("
             f"SELECT ctid FROM (SELECT ctid, rank() OVER (PARTITION BY {keys} ORDER BY {newest} DESC) AS age, "
@@ -121,11 +122,13 @@ class Postgres(Dialect):
         if not key:
             return super().replace_with_staged(table, names)
         self._refuse_cascade(table)
+        # The planner would hash whole rows, which spills to disk and takes longer than a merge along the index.
+        self.execute("SET LOCAL enable_hashjoin = off")
         previous, removed, added, staged = self.row(
             f"""WITH changes AS MATERIALIZED (
                 SELECT stored.ctid AS old_row, {STAGE}.ctid AS new_row
                 FROM {table.sql} AS stored FULL JOIN {STAGE} ON {same_key("stored", STAGE, key)}
-                WHERE stored.ctid IS NULL OR {STAGE}.ctid IS NULL OR {_differs(names)}
+                WHERE stored.ctid IS NULL OR {STAGE}.ctid IS NULL OR {self._differs(names, key)}
             ), removed AS (
                 DELETE FROM {table.sql} WHERE ctid = ANY (ARRAY(SELECT old_row FROM changes)) RETURNING 1
             ), added AS (
@@ -145,14 +148,26 @@ class Postgres(Dialect):
     def upsert_staged(self, table: TableName, names: Sequence[str], key: Sequence[str], latest_by: str | None) -> None:
         update = ""
         if changes := assignments(names, key):
-            update = (
-                f"WHEN MATCHED AND {not_older('stored', latest_by)} AND {_differs(names)} THEN UPDATE SET {changes}"
-            )
+            wanted = f"{not_older('stored', latest_by)} AND {self._differs(names, key)}"
+            update = f"WHEN MATCHED AND {wanted} THEN UPDATE SET {changes}"
         self.execute(
             f"MERGE INTO {table.sql} AS stored USING {STAGE} ON {same_key('stored', STAGE, key)} {update} "
             f"WHEN NOT MATCHED THEN INSERT ({quote_all(names)}) OVERRIDING SYSTEM VALUE "
             f"VALUES ({quote_all(names, f'{STAGE}.')})"
         )
+
+    def _differs(self, names: Sequence[str], key: Sequence[str]) -> str:
+        tests = []
+        for name in names:
+            kind, stored, staged = self._types[name], f"stored.{quote(name)}", f"{STAGE}.{quote(name)}"
+            if kind in ("text", "varchar"):
+                tests.append(f'{stored} COLLATE "C" IS DISTINCT FROM {staged}')
+            elif kind not in _EQUAL_MEANS_SAME:
+                # Slower, but it compares the stored bytes: it works for json, and tells 1.0 from 1.00.
+                tests.append(f"record_image_ne(ROW({stored}), ROW({staged}))")
+            elif name not in key:
+                tests.append(f"{stored} IS DISTINCT FROM {staged}")
+        return f"({' OR '.join(tests) or 'FALSE'})"
 
     def _take_turn(self, name: str) -> None:
         number = f"hashtextextended({self.literal(f'etl-jobs {name}')}, 0)"
@@ -171,7 +186,7 @@ class Postgres(Dialect):
     def _key_for_comparing(self, table: TableName, names: Sequence[str]) -> Sequence[str]:
         """Empty if a column is to take its default afresh, or if partitions make a ctid ambiguous."""
         (has_children,) = self.row(f"SELECT relhassubclass FROM pg_class WHERE oid = {self._oid(table)}")
-        if has_children or set(names) != self._column_names:
+        if has_children or set(names) != set(self._types):
             return ()
         return next((key for key in self._unique_keys(table) if set(key) <= set(names)), ())
 
@@ -192,11 +207,6 @@ class Postgres(Dialect):
 def _insert(table: TableName, names: Sequence[str], condition: str) -> str:
     listed = quote_all(names)
     return f"INSERT INTO {table.sql} ({listed}) OVERRIDING SYSTEM VALUE SELECT {listed} FROM {STAGE} WHERE {condition}"
-
-
-def _differs(names: Sequence[str]) -> str:
-    """Compares the stored bytes, so it works for every type and tells 1.0 from 1.00."""
-    return f"record_image_ne(ROW({quote_all(names, 'stored.')}), ROW({quote_all(names, f'{STAGE}.')}))"
 
 
 def _names_of(relation: str, numbers: str) -> str:

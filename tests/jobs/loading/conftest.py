@@ -101,7 +101,7 @@ def load(etl, file):
 def either_path(request, monkeypatch):
     """Runs a test twice, the second time with its small files taking the path of large ones."""
     if request.param == "columnar":
-        monkeypatch.setattr("etl_jobs.loading.batches.COLUMNAR_FROM_CHARACTERS", 0)
+        monkeypatch.setattr("etl_jobs.loading.batches.COLUMNAR_FROM_BYTES", 0)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from etl_jobs.reading.records import MAX_ROW_CHARACTERS
+from etl_jobs.reading.records import MAX_ROW_BYTES
 from sample_sources.server import running
 
 PLAIN = 'order_id,name\n1,"a,;\tb"\n2,한\n'
@@ -92,14 +92,14 @@ def test_a_data_row_that_holds_a_columns_name_is_not_the_header(load):
 
 
 def test_limits_are_refused(load):
-    load('order_id,name\n1,"' + "x" * MAX_ROW_CHARACTERS + '"\n2,b\n').fails(65, "line 2", "over the limit")
+    load('order_id,name\n1,"' + "x" * MAX_ROW_BYTES + '"\n2,b\n').fails(65, "line 2", "over the limit")
     load(gzip.compress(b"x" * 5_000_000, 1)).fails(65, "first megabyte")
     load("order_id" + ",x" * 1600 + "\n").fails(65, "1,601 columns")
 
 
 def test_a_row_just_under_the_limit_loads(db, load):
-    load("order_id,name\n1," + "x" * (MAX_ROW_CHARACTERS - 3) + "\n2,b\n").succeeds()
-    assert db("SELECT length(name) FROM s.t ORDER BY order_id") == [(MAX_ROW_CHARACTERS - 3,), (1,)]
+    load("order_id,name\n1," + "x" * (MAX_ROW_BYTES - 3) + "\n2,b\n").succeeds()
+    assert db("SELECT length(name) FROM s.t ORDER BY order_id") == [(MAX_ROW_BYTES - 3,), (1,)]
 
 
 def test_an_empty_or_truncated_download_changes_nothing(db, etl):

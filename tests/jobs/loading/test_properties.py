@@ -31,8 +31,8 @@ CSV_NOISE = st.lists(st.sampled_from(["a", ",", ",", '"', '""', '"x"', "\n", "\r
 @settings(max_examples=500)
 @given(CSV_NOISE, st.integers(1, 9), st.booleans())
 def test_any_cut_into_blocks_reads_as_the_csv_module_does(text, size, padded):
-    syntax = Syntax(",", padded)
-    chunks = split_chunks((text[start : start + size] for start in range(0, len(text), size)), syntax, 1)
+    syntax, content = Syntax(",", padded), text.encode()
+    chunks = split_chunks((content[start : start + size] for start in range(0, len(content), size)), syntax, 1)
     try:
         list(csv.reader(io.StringIO(text, newline=""), strict=True, skipinitialspace=padded))
     except csv.Error:
@@ -40,24 +40,30 @@ def test_any_cut_into_blocks_reads_as_the_csv_module_does(text, size, padded):
             list(chunks)
     else:
         records = [record for chunk in chunks for record in parse_records(chunk, syntax)]
-        assert records == list(parse_records(Chunk(1, text), syntax))
+        assert records == list(parse_records(Chunk(1, content), syntax))
 
 
-@given(st.lists(st.tuples(CSV_NOISE, CSV_NOISE), min_size=1), st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
-def test_arrow_reads_what_was_written_or_stands_aside(rows, quoting):
+@given(
+    st.lists(st.tuples(CSV_NOISE, CSV_NOISE), min_size=1),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["", "\n", "\r\n"]),
+)
+def test_arrow_reads_what_was_written_or_stands_aside(rows, quoting, ending):
     text = io.StringIO()
     csv.writer(text, quoting=quoting).writerows(rows)
-    columns = columnar.parse(text.getvalue(), Header(["one", "two"], Syntax(","), 0, 1), ())
+    columns = columnar.parse(
+        text.getvalue().removesuffix(ending).encode(), Header(["one", "two"], Syntax(","), 0, 1), ()
+    )
     if all(map(any, rows)) and not text.getvalue().startswith("\ufeff"):
         assert [column.to_pylist() for column in columns] == [[row[side] or None for row in rows] for side in (0, 1)]
     else:
         assert columns is None
 
 
-@given(st.text(max_size=200) | CSV_NOISE)
-def test_any_text_opens_or_is_refused(text):
+@given(st.binary(max_size=200) | CSV_NOISE.map(str.encode))
+def test_any_bytes_open_or_are_refused(content):
     try:
-        if file := open_csv(iter([text]), ["a"], None, None):
+        if file := open_csv(iter([content]), ["a"], None, None):
             assert all(record.line > 1 for chunk in file.chunks for record in parse_records(chunk, file.header.syntax))
     except BadDataError as error:
         assert str(error)

@@ -114,7 +114,7 @@ def test_a_proxy_from_the_environment(etl, out, monkeypatch):
 
 
 def test_limits(etl, server, out, monkeypatch):
-    (server.samples / "name_gender.csv").write_bytes(gzip.compress(b"x" * 6_000_000))
+    (server.samples / "name_gender.csv").write_bytes(gzip.compress(b"x" * 10_000_000))
     assert "a row is over the limit" in etl("fetch", f"{server.url}/name_gender.csv", "--out", out).error
     monkeypatch.setattr(download, "MAX_BYTES", 1000)
     assert "download is over the limit" in etl("fetch", f"{server.url}/name_gender.csv", "--out", out).error
