@@ -54,7 +54,7 @@ def pipeline(
         raise ValueError(f"{dag_id}: {timezone!r} is not a time zone, such as 'Asia/Seoul'.") from None
     timetable = _timetable(dag_id, schedule, timezone, owns_interval, lag)
     caller = sys._getframe(1)
-    defaults = {
+    defaults: dict[str, Any] = {
         "doc_md": caller.f_globals.get("__doc__"),
         "catchup": False,
         "max_active_runs": 1,
@@ -68,7 +68,7 @@ def pipeline(
     task_defaults = {"owner": owner, **TASK_DEFAULTS, **dag_arguments.get("default_args", {})}
     # `make backfill` reads the zone from its tag, because Airflow's API reports UTC for every DAG.
     kind = ["owns-interval", f"timezone:{timezone}"] if owns_interval else ["fetches-present"]
-    merged = _with_callbacks(dag_arguments, RUN_CALLBACKS) | {
+    merged: dict[str, Any] = _with_callbacks(dag_arguments, RUN_CALLBACKS) | {
         # A DAG takes its time zone from its start date.
         "start_date": pendulum.instance(start_date, tz=timezone).in_timezone(timezone),
         "schedule": timetable,
@@ -76,7 +76,7 @@ def pipeline(
         "tags": {*kind, *dag_arguments.get("tags", ())},
         "user_defined_macros": MACROS | dag_arguments.get("user_defined_macros", {}),
     }
-    dag = DAG(dag_id, **(defaults | merged))
+    dag = DAG(dag_id, **{**defaults, **merged})
     dag.fileloc = caller.f_code.co_filename
     return dag
 

@@ -11,7 +11,7 @@ def say_hello() -> str:
 
 
 @task
-def world(greeting: str) -> str:
+def world(greeting: object) -> str:
     return f"{greeting}, world"
 
 

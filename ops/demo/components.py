@@ -13,25 +13,29 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 
-def main(home: Path) -> None:
+def main(home: Path, task_port: str) -> None:
     gc.set_threshold(100_000)  # Starting up makes millions of objects and almost no garbage.
     for module in ("airflow.__main__", "airflow.models.dag", "airflow.api_fastapi.execution_api.routes"):
         import_module(module)
-    components = [_fork(home, "api-server")]
-    migration = _fork(home, "db", "migrate")
+    # Each half of the API takes seconds to build, so they do it side by side.
+    components = [
+        _fork(home / "api-server.log", "api-server", "--apps", "core"),
+        _fork(home / "task-api.log", "api-server", "--apps", "execution", "--port", task_port),
+    ]
+    migration = _fork(home / "migration.log", "db", "migrate")
     migration.join()
     if migration.exitcode:
-        sys.exit(_last_words(home, migration))
+        sys.exit(_last_words(migration))
 
     _register_dags()
     (home / "parsed").touch()
     components += [
-        _fork(home, "scheduler", "--skip-serve-logs"),
-        _fork(home, "triggerer", "--skip-serve-logs"),
-        _fork(home, "dag-processor"),
+        _fork(home / "scheduler.log", "scheduler", "--skip-serve-logs"),
+        _fork(home / "triggerer.log", "triggerer", "--skip-serve-logs"),
+        _fork(home / "dag-processor.log", "dag-processor"),
     ]
     ended = wait([component.sentinel for component in components])
-    print(*(_last_words(home, each) for each in components if each.sentinel in ended), sep="\n", flush=True)
+    print(*(_last_words(each) for each in components if each.sentinel in ended), sep="\n", flush=True)
     os._exit(1)  # A normal exit would wait for the other components.
 
 
@@ -43,23 +47,23 @@ def _register_dags() -> None:
     arguments.func(arguments)
 
 
-def _fork(home: Path, *command: str) -> BaseProcess:
+def _fork(log: Path, *command: str) -> BaseProcess:
     def airflow() -> None:
-        with (home / f"{command[0]}.log").open("w") as log:
-            os.dup2(log.fileno(), 1)
-            os.dup2(log.fileno(), 2)
+        with log.open("w") as output:
+            os.dup2(output.fileno(), 1)
+            os.dup2(output.fileno(), 2)
         sys.argv = ["airflow", *command]
         import_module("airflow.__main__").main()
 
-    process = get_context("fork").Process(target=airflow, name=command[0])
+    process = get_context("fork").Process(target=airflow, name=str(log))
     process.start()
     return process
 
 
-def _last_words(home: Path, process: BaseProcess) -> str:
-    lines = (home / f"{process.name}.log").read_text(errors="replace").splitlines()
-    return "\n".join([*lines[-20:], f"`airflow {process.name}` ended."])
+def _last_words(process: BaseProcess) -> str:
+    log = Path(process.name)
+    return "\n".join([*log.read_text(errors="replace").splitlines()[-20:], f"The {log.stem} ended."])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2])

@@ -14,6 +14,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import urllib3
+
 from ops.airflow_api import AirflowApi, ApiDown
 from ops.demo.processes import process_tree
 from ops.demo.settings import airflow_settings
@@ -57,19 +59,22 @@ def local_stack(
         viewer = {"airflow-viewer": {"password": passwords["viewer"]}}
         _write_secrets(home / "secrets", job_and_task_values(warehouse, sources.url) | viewer)
 
-        settings = airflow_settings(home, metadata, free_port(), dag_folders)
+        task_port = free_port()
+        settings = airflow_settings(home, metadata, free_port(), task_port, dag_folders)
         environment = {**_environment(home, sources.url, quick_retries), **settings, **(env or {})}
         log = home / "start.log"
-        command: list[str | Path] = [sys.executable, "-m", "ops.demo.components", home]
+        command: list[str | Path] = [sys.executable, "-m", "ops.demo.components", home, str(task_port)]
         airflow = cleanup.enter_context(process_tree(command, environment, log))
 
         def is_ready() -> bool:
             if airflow.poll() is not None:
                 raise Failure(f"Airflow did not start:\n{_tail(log)}")
+            # The task API builds itself on its first request, which should not be a task's.
+            urllib3.request("GET", f"http://127.0.0.1:{task_port}/execution/health", retries=False, timeout=60)
             return (home / "parsed").exists() and bool(api.get("version"))
 
         url = settings["ETL_AIRFLOW_URL"]
-        api = AirflowApi(url, passwords["admin"])
+        api = AirflowApi(url, passwords["admin"], timeout=120)
         _wait_until(is_ready)
         threading.Thread(target=_interrupt_on_crash, args=(airflow, log), daemon=True).start()
         yield Stack(api, url, passwords["admin"], metadata, warehouse, sources, home)
@@ -100,7 +105,7 @@ def _environment(home: Path, sources_url: str, quick_retries: bool) -> dict[str,
 def _wait_until(is_ready: Callable[[], bool]) -> None:
     deadline = time.monotonic() + START_PATIENCE_SECONDS
     while time.monotonic() < deadline:
-        with suppress(ApiDown):
+        with suppress(ApiDown, urllib3.exceptions.HTTPError):
             if is_ready():
                 return
         time.sleep(0.1)
