@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import pendulum
+from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG
 from airflow.sdk.api.datamodels._generated import DagRunType
 from jinja2 import pass_context
 
-from dagkit.alerts import TASK_CALLBACKS, alert_on_run_failure, deadline_alert
+from dagkit.alerts import TASK_CALLBACKS, alert_on_run_failure, deadline_alert, log_memory_limit
 from dagkit.job_pods.orphans import remove_run_pods
 from dagkit.landing_zone import landing_path
 from dagkit.run_dates import interval, run_time
@@ -24,6 +25,14 @@ MACROS = {
     "landing": pass_context(lambda context, file_name: landing_path(context, file_name)),
     "run_time": pass_context(lambda context: run_time(context)),
 }
+
+
+class _Pipeline(DAG):
+    def add_task(self, task: Any) -> None:
+        # The scheduler passes an EmptyOperator without starting a pod, unless it has this callback.
+        if isinstance(task, EmptyOperator):
+            task.on_execute_callback = [each for each in task.on_execute_callback if each is not log_memory_limit]
+        super().add_task(task)
 
 
 def pipeline(
@@ -76,7 +85,7 @@ def pipeline(
         "tags": {*kind, *dag_arguments.get("tags", ())},
         "user_defined_macros": MACROS | dag_arguments.get("user_defined_macros", {}),
     }
-    dag = DAG(dag_id, **{**defaults, **merged})
+    dag = _Pipeline(dag_id, **{**defaults, **merged})
     dag.fileloc = caller.f_code.co_filename
     return dag
 

@@ -5,8 +5,10 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from airflow.models.taskinstance import TaskInstance
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk.execution_time.context import OutletEventAccessors
+from airflow.serialization.serialized_objects import DagSerialization
 
 from dagkit import EtlJob, interval, landing, pipeline, run_time, table
 from dagkit.alerts import alert_on_failure
@@ -34,9 +36,15 @@ def test_an_authors_arguments_override_or_add_to_the_defaults():
     assert task.on_failure_callback == [alert_on_failure, print]
 
 
+def test_an_empty_operator_needs_no_pod():
+    stored = DagSerialization.from_dict(DagSerialization.to_dict(step().dag))
+    assert not TaskInstance.is_task_schedulable(stored.get_task("step"))
+
+
 def test_only_an_interval_pipeline_can_be_backfilled():
     assert "backfill" not in step(schedule="@daily").dag.allowed_run_types
-    assert step(schedule="@daily", owns_interval=True).dag.allowed_run_types is None
+    dag = step(schedule="@daily", owns_interval=True, timezone="Asia/Seoul").dag
+    assert (dag.allowed_run_types, dag.tags) == (None, {"owns-interval", "timezone:Asia/Seoul"})
 
 
 def test_a_start_date_without_a_zone_is_in_the_pipelines():
