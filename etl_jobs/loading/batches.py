@@ -1,9 +1,9 @@
 """Turn a file's chunks into batches of checked rows, by the fastest way that applies."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from etl_jobs.batch import Batch, Reject
@@ -12,7 +12,7 @@ from etl_jobs.loading.layout import Layout
 from etl_jobs.loading.options import LoadOptions
 from etl_jobs.loading.rows import clean_rows, whole_records
 from etl_jobs.reading.csv_file import CsvFile
-from etl_jobs.reading.records import Chunk, parse_records
+from etl_jobs.reading.records import Chunk, Record, parse_records
 from etl_jobs.values.spelling import Spelling
 
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # Below this, checking each row in Python takes less time than importing Arrow.
 COLUMNAR_FROM_BYTES = 300_000
+# As Python objects, a chunk of short rows would take a hundred times its size.
+ROWS_A_BATCH = 5_000
 
 log = logging.getLogger(__name__)
 
@@ -33,21 +35,25 @@ class FileBatches:
 
     def read(self, layout: Layout, *, columnar: bool) -> Iterator[Batch]:
         for chunk in self._file.chunks:
-            fast = columnar and len(chunk.content) >= COLUMNAR_FROM_BYTES
-            yield (self._by_column(chunk, layout) if fast else None) or self._by_row(chunk, layout)
+            if columnar and len(chunk.content) >= COLUMNAR_FROM_BYTES and (batch := self._by_column(chunk, layout)):
+                yield batch
+                continue
+            records = parse_records(chunk, self._file.header.syntax)
+            while some := list(islice(records, ROWS_A_BATCH)):
+                yield self._by_row(some, layout)
 
     def _by_column(self, chunk: Chunk, layout: Layout) -> Batch | None:
         from etl_jobs.loading import columnar
 
-        cells = columnar.parse(chunk.content, self._file.header, self._options.nulls)
+        header = self._file.header
+        cells = columnar.parse(chunk.content, header, self._options.nulls)
         if cells is None or (data := columnar.encode(cells, layout)) is None:
             return None
-        return Batch(len(cells[0]), lambda: self._by_row(chunk, layout).rows(), copy_data=data)
+        return Batch(len(cells[0]), lambda: self._by_row(parse_records(chunk, header.syntax), layout).rows(), (), data)
 
-    def _by_row(self, chunk: Chunk, layout: Layout) -> Batch:
+    def _by_row(self, records: Iterable[Record], layout: Layout) -> Batch:
         rejects: list[Reject] = []
-        records = whole_records(parse_records(chunk, self._file.header.syntax), self.headers, rejects)
-        return clean_rows(records, layout, rejects)
+        return clean_rows(whole_records(records, self.headers, rejects), layout, rejects)
 
 
 class TransformedBatches:

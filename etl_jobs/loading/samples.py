@@ -20,9 +20,11 @@ def make_way(warehouse: Dialect, audit: Audit, options: LoadOptions, *, is_sampl
         raise ConfigurationError(f"the source is sample data, but {table} holds real rows: set the source's real key")
     if samples is None:
         return False
-    # More rows than the last load left were written by someone else, and may be real.
-    if warehouse.count(table, up_to=samples + 1) > samples and (is_sample or options.mode != "replace"):
-        raise ConfigurationError(f"{table} holds sample rows and rows that no load wrote: empty it, and load again")
+    rows = warehouse.count(table)
+    would_mix = is_sample and rows > samples
+    would_delete_unknown_rows = not is_sample and rows != samples and options.mode != "replace"
+    if would_mix or would_delete_unknown_rows:
+        raise ConfigurationError(f"{table} held sample rows, and has changed since: empty it, and load again")
     if is_sample:
         return False
     log.warning("first real load of %s: its %d sample rows are deleted", table, warehouse.delete(table))

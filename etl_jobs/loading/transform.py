@@ -1,9 +1,11 @@
 """Run an author's pandas function on each batch, between reading and loading."""
 
+import os
 import runpy
+import sys
 import traceback
 from collections.abc import Sequence
-from pathlib import Path
+from contextlib import redirect_stdout
 from typing import NamedTuple
 
 import pandas as pd
@@ -38,11 +40,11 @@ class Transformed(NamedTuple):
 class Transform:
     def __init__(self, path: str, name: str) -> None:
         self._path, self._label = path, f"{path}:{name}"
-        if not Path(path).is_file():
+        if not os.path.isfile(path):
             raise ConfigurationError(f"the transform's file {path} does not exist")
         try:
             function = runpy.run_path(path).get(name)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise ConfigurationError(f"cannot import {path}: {self._describe(error)}") from None
         if not callable(function):
             raise ConfigurationError(f"{path} has no function {name}")
@@ -57,14 +59,18 @@ class Transform:
         frame = pa.Table.from_arrays(columns, names=headers).to_pandas(types_mapper=pd.ArrowDtype)
         frame.index = pd.Index([record.line for record in records], name="line", dtype="int64")
         try:
-            result = self._function(frame)
+            # Standard output is for the job's result.
+            with redirect_stdout(sys.stderr):
+                result = self._function(frame)
         except JobError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             where = f" on lines {records[0].line} to {records[-1].line}" if records else ""
             raise BadDataError(f"the transform {self._label} failed{where}: {self._describe(error)}") from None
         if not isinstance(result, pd.DataFrame):
             raise ConfigurationError(f"the transform {self._label} returned {type(result).__name__}, not a DataFrame")
+        if keys := [name for name in result.index.names if name not in (None, "line", *result.columns)]:
+            result = result.reset_index(keys)
         has_lines = result.index.name == "line" and result.index.dtype == "int64"
         arrays = [self._to_arrow(name, values) for name, values in result.items()]
         return Transformed(
@@ -76,9 +82,11 @@ class Transform:
 
     def _to_arrow(self, name: object, values: pd.Series) -> pa.Array:
         try:
-            array = pa.chunked_array(pa.table({"values": pa.array(values, from_pandas=True)})[0]).combine_chunks()
+            array = pa.array(values, from_pandas=True)
         except (pa.ArrowException, OverflowError) as error:
             raise BadDataError(f"the transform {self._label} returned mixed values in {name!r}: {error}") from None
+        if isinstance(array, pa.ChunkedArray):
+            array = array.combine_chunks()
         if pa.types.is_dictionary(array.type):
             array = array.dictionary_decode()
         if array.type not in _TEXT and not any(is_kind(array.type) for is_kind in _SPELLED_AS_SQL):
@@ -87,6 +95,6 @@ class Transform:
             )
         return array
 
-    def _describe(self, error: Exception) -> str:
+    def _describe(self, error: BaseException) -> str:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self._path]
         return f"{type(error).__name__}: {error}" + (f" ({self._path}, line {frames[-1].lineno})" if frames else "")

@@ -33,19 +33,19 @@ class Record(NamedTuple):
 
 def split_chunks(blocks: Iterable[bytes], syntax: Syntax, first_line: int) -> Iterator[Chunk]:
     """One chunk a block, so a small file is a single chunk."""
-    well_formed = _well_formed_pattern(syntax)
+    scanner = _Scanner(syntax)
     line, pending = first_line, b""
     for block in blocks:
-        if end := _end_of_last_record(pending, well_formed, line):
+        if end := scanner.end_of_last_record(pending, line):
             chunk = Chunk(line, pending[:end])
             yield chunk
             line += _count_line_breaks(chunk.content)
         pending = pending[end:] + block
-        if len(pending) > MAX_ROW_BYTES and not _end_of_last_record(pending[: MAX_ROW_BYTES + 1], well_formed, line):
+        if len(pending) > MAX_ROW_BYTES and not scanner.end_of_last_record(pending[: MAX_ROW_BYTES + 1], line):
             raise BadDataError(f"line {line}: the row {ROW_TOO_LONG}")
-    if (end := _scan(pending, len(pending), well_formed, line)) < len(pending):
+    if (start := scanner.open_quote(pending, len(pending), line)) is not None:
         raise BadDataError(
-            f"line {line + _count_line_breaks(pending[:end])}: a quote opens and never closes, "
+            f"line {line + _count_line_breaks(pending[:start])}: a quote opens and never closes, "
             "so the file is cut short or the quote should be doubled"
         )
     if pending:
@@ -70,36 +70,41 @@ def _count_line_breaks(content: bytes) -> int:
     return content.count(b"\n") + (content.count(b"\r") - content.count(b"\r\n") if b"\r" in content else 0)
 
 
-def _well_formed_pattern(syntax: Syntax) -> re.Pattern[bytes]:
-    """Matches up to the first quoted cell that does not close properly. A quote inside a bare cell is plain text."""
-    inside = rf"[^{re.escape(syntax.delimiter)}\r\n]"
-    if syntax.padded:
-        pattern = rf'(?: *+(?:{_QUOTED_CELL}|(?!"){inside}*+)(?:(?!{inside})[\s\S]|\Z))*+ *+'
-    else:
-        pattern = rf'[^"]*+(?:(?:(?<!{inside}){_QUOTED_CELL}(?!{inside})|(?<={inside})")[^"]*+)*+'
-    return re.compile(pattern.encode())
+class _Scanner:
+    """Finds where records end without parsing them. A quote inside a bare cell is plain text."""
 
+    def __init__(self, syntax: Syntax) -> None:
+        delimiter = re.escape(syntax.delimiter)
+        inside = rf"[^{delimiter}\r\n]"
+        padding = " *+" if syntax.padded else ""
+        cell = rf'{padding}(?:{_QUOTED_CELL}|(?!"){inside}*+)'
+        if syntax.padded:
+            well_formed = rf"(?:{cell}(?:(?!{inside})[\s\S]|\Z))*+{padding}"
+        else:
+            # Several times faster: it goes from quote to quote, not from cell to cell.
+            well_formed = rf'[^"]*+(?:(?:(?<!{inside}){_QUOTED_CELL}(?!{inside})|(?<={inside})")[^"]*+)*+'
+        self._well_formed = re.compile(well_formed.encode())
+        self._whole_records = re.compile(rf"(?:(?:{cell}{delimiter})*+{cell}(?:\r\n?|\n))*+".encode())
 
-def _scan(content: bytes, end: int, well_formed: re.Pattern[bytes], line: int) -> int:
-    """Where a quoted cell is still open at `end`, or else `end`."""
-    match = well_formed.match(content, 0, end) if b'"' in content else None
-    if match is None or match.end() == end:
-        return end
-    if re.compile(_QUOTED_CELL.encode()).match(content, match.end(), end):
-        shown = content[match.end() :][:60].decode(errors="replace")
-        raise BadDataError(
-            f"line {line + _count_line_breaks(content[: match.end()])}: a quoted cell goes on after its closing "
-            f'quote: {shown!r}. A quote inside a cell is written ""'
-        )
-    return match.end()
-
-
-def _end_of_last_record(content: bytes, well_formed: re.Pattern[bytes], line: int) -> int:
-    # A final CR may be the first half of a CRLF.
-    end = len(content) - content.endswith(b"\r")
-    while True:
+    def end_of_last_record(self, content: bytes, line: int) -> int:
+        # A final CR may be the first half of a CRLF.
+        end = len(content) - content.endswith(b"\r")
         line_feed = content.rfind(b"\n", 0, end)
         end = max(line_feed, content.rfind(b"\r", line_feed + 1, end)) + 1
-        if (scanned := _scan(content, end, well_formed, line)) == end:
-            return end
-        end = scanned
+        return end if self.open_quote(content, end, line) is None else _reach(self._whole_records, content, end)
+
+    def open_quote(self, content: bytes, end: int, line: int) -> int | None:
+        """Where the quoted cell begins that is still open at `end`, if there is one."""
+        if b'"' not in content or (stop := _reach(self._well_formed, content, end)) == end:
+            return None
+        if re.compile(_QUOTED_CELL.encode()).match(content, stop, end):
+            raise BadDataError(
+                f"line {line + _count_line_breaks(content[:stop])}: a quoted cell goes on after its closing quote: "
+                f'{content[stop : stop + 60].decode(errors="replace")!r}. A quote inside a cell is written ""'
+            )
+        return stop
+
+
+def _reach(pattern: re.Pattern[bytes], content: bytes, end: int) -> int:
+    match = pattern.match(content, 0, end)
+    return match.end() if match else 0

@@ -105,7 +105,7 @@ class Rejects:
         if self.count > self._limit:
             over = f" (bad row {self.count}, past --max-rejects {self._limit})" if self._limit else ""
             raise BadDataError(_describe(reject) + over)
-        cells = json.dumps(list(reject.cells), ensure_ascii=False)
+        cells = json.dumps(list(reject.cells[:MAX_STORED_CHARACTERS]), ensure_ascii=False)
         self._pending.append(_literals(self._warehouse, reject.line, reject.column, reject.value, reject.reason, cells))
         if len(self._pending) == _REJECTS_AN_INSERT:
             self.flush()
@@ -123,7 +123,7 @@ def _describe(reject: Reject) -> str:
     if reject.column or reject.value:
         value = reject.value or ""
         return f"{place}: {value[:80]!r}{'…' * (len(value) > 80)} {reject.reason}"
-    return f"{place} {reject.reason}: {str(list(reject.cells))[:200]}"
+    return f"{place} {reject.reason}: {str(list(reject.cells[:50]))[:200]}"
 
 
 def _literals(warehouse: Dialect, *values: object) -> str:

@@ -15,13 +15,16 @@ from etl_jobs.warehouse.schema import Column, TableName, quote, quote_all
 log = logging.getLogger(__name__)
 
 _EQUAL_MEANS_SAME = {"int2", "int4", "int8", "float4", "float8", "bool", "date", "timestamp", "timestamptz", "uuid"}
+# The keep-alives and the connection check free a vanished job's locks, even mid-statement.
+# The last statement changes only what is still at PostgreSQL's default.
 _SESSION = """
     SET standard_conforming_strings = on;
     SET jit = off;
-    SELECT set_config(name, value, false)
-    FROM (VALUES ('work_mem', '64MB'), ('lock_timeout', '30min'), ('client_connection_check_interval', '1s'))
-        AS wanted (name, value)
-    WHERE current_setting(name) IN ('0', '4MB')"""
+    SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
+    SET client_connection_check_interval = '1s';
+    SELECT set_config(name, wanted, false)
+    FROM (VALUES ('work_mem', '4MB', '64MB'), ('lock_timeout', '0', '30min')) AS settings (name, usual, wanted)
+    WHERE current_setting(name) = usual"""
 
 
 class Postgres(Dialect):
@@ -33,7 +36,6 @@ class Postgres(Dialect):
             raise ConfigurationError("the warehouse must be PostgreSQL 15 or later")
         # After waiting for another writer, a load must see what that one wrote.
         connection.set_session(isolation_level="READ COMMITTED")
-        # Only settings still at PostgreSQL's default change. The last one frees a killed job's locks mid-statement.
         self.execute(_SESSION)
         self._types: dict[str, str] = {}
 

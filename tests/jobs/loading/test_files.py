@@ -93,6 +93,7 @@ def test_a_data_row_that_holds_a_columns_name_is_not_the_header(load):
 
 def test_limits_are_refused(load):
     load('order_id,name\n1,"' + "x" * MAX_ROW_BYTES + '"\n2,b\n').fails(65, "line 2", "over the limit")
+    load("order_id,name\n" + '"two\nlines",' * (MAX_ROW_BYTES // 10)).fails(65, "line 2", "over the limit")
     load(gzip.compress(b"x" * 5_000_000, 1)).fails(65, "first megabyte")
     load("order_id" + ",x" * 1600 + "\n").fails(65, "1,601 columns")
 

@@ -190,5 +190,5 @@ def test_rows_that_no_load_wrote_are_never_taken_for_samples(db, load, file):
     load("id,name\n1,sample\n").succeeds()
     db("INSERT INTO s.t VALUES (2, 'real')")
     marker.unlink()
-    load("id,name\n3,real\n", *UPSERT).fails(78, "rows that no load wrote")
+    load("id,name\n3,real\n", *UPSERT).fails(78, "has changed since")
     assert len(db.rows()) == 2

@@ -36,6 +36,12 @@ def test_an_empty_string_from_the_function_is_null(db, load, transform):
     assert db.rows() == [(1, None)]
 
 
+def test_a_named_index_is_a_column(db, load, transform):
+    db("CREATE TABLE s.t (id int, name text)")
+    load("id,name\n1,a\n", *transform("return frame.set_index('id')")).succeeds()
+    assert db.rows() == [(1, "a")]
+
+
 @pytest.mark.parametrize(
     ("body", "status", "message"),
     [
@@ -44,6 +50,7 @@ def test_an_empty_string_from_the_function_is_null(db, load, transform):
         ("return frame.assign(id=[1, 'a'])", 65, "mixed values in 'id'"),
         ("return frame.assign(id=pd.Timedelta(1))", 78, "return it as text"),
         ("return pd.DataFrame({'id': ['x']})", 65, "a transformed row, column id"),
+        ("raise SystemExit(0)", 65, "SystemExit"),
         ("return (", 78, "SyntaxError"),
     ],
 )
