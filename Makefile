@@ -2,7 +2,9 @@
 PYTHON ?= python3
 
 # Options reach the commands as OPS_* variables, so neither make nor a shell ever reads their text.
-OPTIONS := $(foreach name,$(.VARIABLES),$(if $(filter command line,$(origin $(name))),$(name)))
+# Those that narrow or aim a command count from the environment too: `DRY_RUN=1 make rerun` must not clear anything.
+OPTIONS := $(sort $(filter CONTEXT DRY_RUN DAG RUN TASK CONF,$(.VARIABLES)) \
+	$(foreach name,$(filter-out PYTHON,$(.VARIABLES)),$(if $(filter command line,$(origin $(name))),$(name))))
 $(foreach name,$(OPTIONS),$(eval unexport $(name))$(eval export OPS_$(name) = $$(value $(name))))
 MAKEOVERRIDES :=
 

@@ -23,6 +23,25 @@ def test_an_option_reaches_its_command_as_the_same_text(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.parametrize(
+    ("target", "options", "complaint"),
+    [
+        ("rerun", {"DAG": "x", "DRYRUN": 1}, "takes no DRYRUN="),
+        ("run", {"DAG": "x", "CONTEXT": "production"}, "takes no CONTEXT="),
+        ("run", {}, "DAG="),
+    ],
+)
+def test_a_misspelt_or_missing_option_stops_the_command(target, options, complaint):
+    done = make(target, check=False, **options)
+    assert done.returncode
+    assert complaint in done.stdout
+
+
+def test_a_context_in_the_environment_is_never_ignored(monkeypatch):
+    monkeypatch.setenv("CONTEXT", "production")
+    assert "takes no CONTEXT=" in make("doctor", check=False).stdout
+
+
 def test_help_lists_every_command():
     targets = set(re.findall(r"^  ([a-z0-9-]+) ", make("help").stdout, re.MULTILINE))
     assert {path.stem.replace("_", "-") for path in (ROOT / "ops/commands").glob("[a-z]*.py")} <= targets
