@@ -1,5 +1,5 @@
 # The one file that a team fills in; docs/deploying.md explains each setting.
-# `make release` refuses while a value is missing or still says change-me.
+# `make release` refuses while a value is missing or still an example.
 
 # Both images go under it, as <registry>/airflow and <registry>/etl-jobs. The cluster's nodes must be able to pull them.
 registry: registry.change-me.example/data-platform
@@ -22,10 +22,14 @@ secretStore:
   prefix: airflow-etl/
 
 landing:
+  # Or /landing, for a volume of the class above; then remove region and roleArn.
   url: s3://change-me/landing
   region: change-me
   # Job pods assume it through their service account, etl-jobs/etl-job.
   roleArn: arn:aws:iam::000000000000:role/change-me
 
-# Optional. The metadata database's address ranges, which a NetworkPolicy then closes to task pods.
-metadataDatabaseCidrs: []
+metadataDatabase:
+  # Its address ranges. A NetworkPolicy closes them to task pods, so leave the warehouse out.
+  cidrs: [192.0.2.0/24]
+  # PGSSLMODE for Airflow's pods. It cannot go in the database's URL, which Airflow also hands to asyncpg.
+  sslMode: require

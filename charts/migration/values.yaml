@@ -9,7 +9,7 @@ backups:
   # How many pre-migration backups stay on the claim.
   keep: 10
 
-# Airflow settings that a migration reads, such as AIRFLOW__LOGGING__LOG_FILENAME_TEMPLATE, if you change them.
+# For every container: libpq's variables, and any Airflow setting of yours that a migration reads.
 env: []
 
 resources:

@@ -25,6 +25,7 @@ def sync(cluster: Cluster, values: Mapping[str, Any]) -> None:
     remembered.parent.mkdir(exist_ok=True)
     remembered.write_text(yaml.safe_dump(dict(values)))
     _forget_interrupted_releases(cluster)
+    forget_failed_migration(cluster)
 
     startup = Startup(cluster, NAMESPACES)
     with helmfile.command("local", values, "sync") as command, tempfile.TemporaryFile("w+") as output:
@@ -60,3 +61,11 @@ def _forget_interrupted_releases(cluster: Cluster) -> None:
     pending = "owner=helm,status in (pending-install,pending-upgrade,pending-rollback)"
     for namespace in NAMESPACES:
         cluster.request("DELETE", f"/api/v1/namespaces/{namespace}/secrets", labelSelector=pending)
+
+
+def forget_failed_migration(cluster: Cluster) -> None:
+    """A Job that has given up stays Failed, whatever has been fixed since. The next sync creates it again."""
+    jobs = f"/apis/batch/v1/namespaces/{AIRFLOW_NAMESPACE}/jobs"
+    for job in cluster.get(jobs, labelSelector="app.kubernetes.io/name=migration")["items"]:
+        if any(condition["type"] == "Failed" for condition in job["status"].get("conditions", ())):
+            cluster.request("DELETE", f"{jobs}/{job['metadata']['name']}", propagationPolicy="Background")

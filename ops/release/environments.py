@@ -14,7 +14,7 @@ from ops.project import ROOT
 NAMES = ("local", "production")
 CHOICE = click.Choice(NAMES)
 PRODUCTION = ROOT / "environments/production.yaml"
-PLACEHOLDER = "change-me"
+PLACEHOLDER = re.compile(r"change-me|192\.0\.2\.")
 
 _NAME = (r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", "a name in lower case, without a scheme or a path")
 # Each setting's pattern, and the pattern in words.
@@ -25,11 +25,12 @@ REQUIRED = {
     "ingress.className": _NAME,
     "storageClass": _NAME,
     "secretStore.name": _NAME,
-    "landing.url": (r"s3://[a-z0-9.-]+(/\S*)?", "s3://bucket/prefix"),
-    "landing.region": _NAME,
-    "landing.roleArn": (r"arn:[\w-]+:iam::\d{12}:role/\S+", "an IAM role's ARN"),
+    "landing.url": (r"s3://[a-z0-9.-]+(/\S*)?|/landing", "s3://bucket/prefix, or /landing"),
+    "metadataDatabase.cidrs": (r"\d{1,3}(\.\d{1,3}){3}/\d\d?", "a list of IPv4 ranges"),
+    "metadataDatabase.sslMode": (r"disable|allow|prefer|require|verify-ca|verify-full", "one of libpq's SSL modes"),
 }
-OPTIONAL = ("ingress.clusterIssuer", "secretStore.prefix", "metadataDatabaseCidrs")
+REQUIRED_ON_S3 = {"landing.region": _NAME, "landing.roleArn": (r"arn:[\w-]+:iam::\d{12}:role/\S+", "an IAM role's ARN")}
+OPTIONAL = ("ingress.clusterIssuer", "secretStore.prefix")
 
 
 def production_settings(allow_placeholders: bool) -> dict[str, Any]:
@@ -39,15 +40,18 @@ def production_settings(allow_placeholders: bool) -> dict[str, Any]:
     except (OSError, yaml.YAMLError) as error:
         raise Failure(f"Cannot read {PRODUCTION}: {error}") from None
     faults = []
-    for name, (pattern, wanted) in REQUIRED.items():
-        if not (value := settings.get(name)):
+    required = REQUIRED if settings.get("landing.url") == "/landing" else REQUIRED | REQUIRED_ON_S3
+    for name, (pattern, wanted) in required.items():
+        value = settings.get(name)
+        items = value if isinstance(value, list) else [value]
+        if not value:
             faults.append(f"{name} is missing")
-        elif not isinstance(value, str) or not re.fullmatch(pattern, value):
+        elif (items is value) != name.endswith("cidrs") or not all(re.fullmatch(pattern, str(item)) for item in items):
             faults.append(f"{name} must be {wanted}")
     for name, value in settings.items():
-        if name not in (*REQUIRED, *OPTIONAL):
+        if name not in (*required, *OPTIONAL):
             faults.append(f"{name} is not a setting")
-        elif PLACEHOLDER in str(value) and not allow_placeholders:
+        elif PLACEHOLDER.search(str(value)) and not allow_placeholders:
             faults.append(f"{name} is still the example, {value}")
     if faults:
         raise Failure("\n  ".join([f"Fill in environments/{PRODUCTION.name}:", *faults]))

@@ -13,6 +13,7 @@ from ops import downloads
 from ops.kube import Cluster, Json
 from ops.local import loading
 from ops.local.startup import Startup
+from ops.local.sync import forget_failed_migration
 from ops.process import Failure, step
 from ops.project import AIRFLOW_NAMESPACE, KUBECONFIG, SERVICES_NAMESPACE
 from ops.release import argocd
@@ -51,6 +52,7 @@ def deploy(cluster: Cluster, branch: ReleaseBranch) -> None:
     remote = f"ext::{kubectl} git %s /git/platform.git"
     branch.git("-c", "protocol.ext.allow=user", "push", "--quiet", "--force", "--no-verify", remote, branch.ref)
 
+    forget_failed_migration(cluster)
     commit = branch.git("rev-parse", branch.ref)
     startup = Startup(cluster, (SERVICES_NAMESPACE, AIRFLOW_NAMESPACE))
     deadline = time.monotonic() + TIMEOUT_SECONDS

@@ -120,6 +120,15 @@ def test_only_the_newest_backups_are_kept(database):
     assert database.script("database.sh", "verify", newest) == "alembic_version=new\n"
 
 
+def test_a_retried_migration_replaces_its_own_backup(database):
+    (database.folder / "backup.tar").rename(database.folder / "before-migration-2001.tar")
+    database.script("database.sh", "backup", "before-migration-2002.tar")
+    database.script("database.sh", "rotate", database.folder, "2")
+    older, newest = sorted(path.name for path in database.folder.glob("before-migration-*"))
+    assert older == "before-migration-2001.tar"
+    assert newest != "before-migration-2002.tar"
+
+
 def test_a_downgrade_is_refused_with_the_steps(database):
     assert "make restore FILE=" in database.script("migrate.py", "plan", "marker", status=78)
     assert not (database.folder / "marker").exists()

@@ -66,11 +66,15 @@ backup() {
 }
 
 rotate() {
-  local file
+  local file earlier=("$1"/before-migration-*.tar)
   file=$1/before-migration-$(date -u +%Y%m%dT%H%M%SZ).tar
   rm -f "$1"/*.partial
   backup "$file"
   echo "Backed up and verified ${file##*/}."
+  # A migration that keeps failing must not push out the backups of other schemas.
+  if [[ ${earlier[-1]} != "$file" && $(tar -xOf "${earlier[-1]}" revisions 2>/dev/null) == "$(<"$work/revisions")" ]]; then
+    rm "${earlier[-1]}"
+  fi
   printf '%s\0' "$1"/before-migration-*.tar | head --zero-terminated --lines "-$2" | xargs -0 rm -f
 }
 
@@ -94,7 +98,8 @@ WHERE member.refclassid = 'pg_namespace'::regclass AND member.refobjid = current
     WHERE (part.classid, part.objid, part.deptype) = (member.classid, member.objid, 'e')
   ) \gexec
 SQL
-      pg_restore --no-owner --no-privileges --no-comments --use-list "$work/entries" --file - "$work/database.dump" &&
+      pg_restore --no-owner --no-privileges --no-comments --use-list "$work/entries" --file - "$work/database.dump" |
+      sed '1,/^SET row_security/{/^SET transaction_timeout/d}' && # A setting that servers before 17 refuse.
       echo 'COMMIT;'
   } | sql --output /dev/null || fail "The restore failed and was rolled back: the database is as it was."
 }

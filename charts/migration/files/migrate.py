@@ -43,6 +43,8 @@ def known_revisions() -> dict[str, list[str]]:
 
 
 def plan(marker: Path) -> None:
+    if "sslmode" in settings.get_engine().url.query:
+        sys.exit("Remove sslmode from the URL in the Secret airflow-metadata: it breaks the API server. Set PGSSLMODE.")
     known = known_revisions()
     with settings.get_engine().connect() as connection:
         current = {

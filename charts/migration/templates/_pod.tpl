@@ -59,6 +59,9 @@ initContainers:
     {{- include "migration.container" . | nindent 4 }}
     env:
       - {name: DATABASE_SECRETS, value: /database}
+      {{- with .Values.env }}
+      {{- toYaml . | nindent 6 }}
+      {{- end }}
     volumeMounts:
       - {name: scripts, mountPath: /scripts}
       - {name: tmp, mountPath: /tmp}

@@ -36,8 +36,8 @@ def await_dag(api, description="first"):
 
 def start(api, run_id):
     """Return the uid of the job's pod, once it is in its transaction."""
-    warehouse("CREATE SCHEMA held; CREATE SEQUENCE held.starts; CREATE SEQUENCE held.gate")
-    warehouse("CREATE TABLE held.commits (start int)")
+    warehouse("DROP SCHEMA IF EXISTS held CASCADE; CREATE SCHEMA held")
+    warehouse("CREATE SEQUENCE held.starts; CREATE SEQUENCE held.gate; CREATE TABLE held.commits (start int)")
     await_dag(api)
     api.post("dags", "held", "dagRuns", dag_run_id=run_id, logical_date=None)
     eventually(lambda: warehouse("SELECT is_called FROM held.starts") == [["t"]], "the job to start")

@@ -118,10 +118,13 @@ def test_the_deploy_guide_releases_what_another_checkout_renders(tmp_path):
     checkout.set_value("environments/production.yaml", "host", "change-me")
     assert "host is still the example" in checkout.make("release", ENV="production", check=False).stdout
     checkout.replace("environments/production.yaml", "change-me", "ours")
+    checkout.set_value("environments/production.yaml", "metadataDatabase.cidrs", ["10.0.8.0/24"])
+    checkout.set_value("environments/production.yaml", "landing", {"url": "/landing"})
     checkout.commit("Fill in production")
     checkout.make("release", ENV="production")
     assert "Fill in production" in checkout.git("log", "-1", "deploy/production")
-    assert "No change" in checkout.make("diff", ENV="production").stdout
+    assert "ReadWriteMany" in checkout.git("show", "deploy/production:etl-jobs/persistentvolumeclaim-landing.yaml")
+    assert "10.0.8.0/24" in checkout.git("show", "deploy/production:etl-jobs/networkpolicy-task-pods.yaml")
 
 
 def test_the_workflows_are_valid():

@@ -52,6 +52,8 @@ def test_a_secret_or_a_hook_stops_the_render(kind, annotations, message):
         ({"gitUrl": "https://me:token@example.org/a.git"}, "gitUrl must be a git URL without credentials"),
         ({"storageclass": "efs"}, "storageclass is not a setting"),
         ({"landing": "s3://bucket"}, "landing.url is missing"),
+        ({}, "metadataDatabase.cidrs is still the example"),
+        ({"metadataDatabase": {"cidrs": "10.0.0.0/24"}}, "metadataDatabase.cidrs must be a list"),
         ({"storageClass": "change-me"}, "storageClass is still the example"),
     ],
 )
