@@ -121,7 +121,7 @@ class AirflowApi:
         if reply.status >= 300:
             raise ApiError(reply.status, _detail(reply.data))
         try:
-            return dict(json.loads(reply.data or "{}"))
+            return dict(json.loads(reply.data or "null") or {})
         except ValueError:
             raise ApiDown(f"Something other than Airflow's API answers at {self._url()}.") from None
 
