@@ -22,7 +22,7 @@ TASK_DEFAULTS = {"retries": 2, "retry_delay": timedelta(minutes=1), "execution_t
 RUN_CALLBACKS = {"on_failure_callback": [alert_on_run_failure, remove_run_pods]}
 MACROS = {
     "interval": pass_context(lambda context: interval(context)),
-    "landing": pass_context(lambda context, file_name: landing_path(context, file_name)),
+    "landing": pass_context(lambda context, *arguments: landing_path(context, *arguments)),
     "run_time": pass_context(lambda context: run_time(context)),
 }
 
@@ -42,6 +42,7 @@ def pipeline(
     schedule: Any = None,
     timezone: str = "UTC",
     owns_interval: bool = False,
+    owns_date: bool = False,
     lag: timedelta = timedelta(0),
     deadline: timedelta | None = None,
     **dag_arguments: Any,
@@ -50,13 +51,17 @@ def pipeline(
 
     :param timezone: The zone of a cron `schedule`, and of `run_time()`, `interval()` and `landing()`.
     :param owns_interval: Each run handles the time between two ticks, and can be backfilled.
-        Otherwise the pipeline fetches the present.
+    :param owns_date: Each run handles its own tick, as a daily report does, and can be backfilled.
+        With neither, the pipeline fetches the present.
     :param lag: How long after its interval a run starts, for a source that publishes late.
     :param deadline: Alert when a run is not finished after this long.
     :param dag_arguments: Anything that `DAG` takes. Callbacks, default_args, tags and macros add to ours.
     """
-    if dag_arguments.get("catchup") and not (owns_interval and "start_date" in dag_arguments):
-        raise ValueError(f"{dag_id}: catchup=True needs owns_interval=True and the start_date to catch up from.")
+    if owns_interval and owns_date:
+        raise ValueError(f"{dag_id}: choose one of owns_interval and owns_date.")
+    fetches_present = not (owns_interval or owns_date)
+    if dag_arguments.get("catchup") and (fetches_present or "start_date" not in dag_arguments):
+        raise ValueError(f"{dag_id}: catchup=True needs owns_interval or owns_date, and a start_date to catch up from.")
     try:
         pendulum.timezone(timezone)
     except ValueError:
@@ -68,15 +73,15 @@ def pipeline(
         "catchup": False,
         "max_active_runs": 1,
         "deadline": deadline_alert(deadline) if deadline else None,
-        # A backfill would file today's data under past dates.
-        "allowed_run_types": set(DagRunType) - {DagRunType.BACKFILL}
-        if isinstance(timetable, PresentTimetable)
-        else None,
     }
+    if fetches_present and isinstance(timetable, PresentTimetable):
+        # A backfill would file today's data under past dates.
+        defaults["allowed_run_types"] = set(DagRunType) - {DagRunType.BACKFILL}
     start_date = dag_arguments.pop("start_date", START_DATE)
     task_defaults = {"owner": owner, **TASK_DEFAULTS, **dag_arguments.get("default_args", {})}
     # `make backfill` reads the zone from its tag, because Airflow's API reports UTC for every DAG.
-    kind = ["owns-interval", f"timezone:{timezone}"] if owns_interval else ["fetches-present"]
+    dated = ["owns-interval" if owns_interval else "owns-date", f"timezone:{timezone}"]
+    kind = ["fetches-present"] if fetches_present else dated
     merged: dict[str, Any] = _with_callbacks(dag_arguments, RUN_CALLBACKS) | {
         # A DAG takes its time zone from its start date.
         "start_date": pendulum.instance(start_date, tz=timezone).in_timezone(timezone),

@@ -15,7 +15,7 @@ SUMMARY = "analytics.daily_summary"
 QUERY = ["warehouse/queries/daily_summary.sql", "--param", "day={{ run_time() | ds }}"]
 TARGET = ["--table", SUMMARY, "--ddl", "warehouse/tables/daily_summary.sql", "--check", "unique=report_date"]
 
-with pipeline("daily_report", schedule="0 8 * * *", timezone="Asia/Seoul", owner="data"):
+with pipeline("daily_report", schedule="0 8 * * *", timezone="Asia/Seoul", owner="data", owns_date=True):
     wait = WaitFor("wait", SOURCES, within=timedelta(days=1))
     summarise = EtlJob("summarise", ["sql", *QUERY, *TARGET], secrets=["warehouse"], outlets=[table(SUMMARY)])
     publish = TriggerDagRunOperator(

@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
@@ -18,6 +19,7 @@ from dagkit.waiting import Target, WaitFor
 from dagkit.waiting.targets import Wait
 from dagkit.waiting.trigger import WaitTrigger
 from dagkit.waiting.viewer_api import ViewerApi
+from ops.airflow_api import AirflowApi
 from ops.project import ROOT
 from ops.runs import waits
 from tests.fake_airflow import PASSWORD, fake_airflow
@@ -94,6 +96,19 @@ def test_a_window_holds_its_end_but_not_its_start(airflow):
         sense("parent", within=24 * HOUR)
     airflow.add_run("parent", "today", "success", at("07:00"))
     assert sense("parent", within=24 * HOUR) == ["waited_on:parent:today"]
+
+
+@pytest.mark.parametrize("within", [None, HOUR])
+@pytest.mark.parametrize("dated", [True, False])
+def test_make_rerun_puts_a_run_in_the_same_window_as_the_sensor(airflow, within, dated):
+    for number, time in enumerate(["05:59", "06:00", "06:01", "07:00", "07:01"]):
+        dag_id, xcoms = f"dag{number}", {}
+        airflow.add_dag(dag_id)
+        airflow.add_run(dag_id, "run", "success", at(time) if dated else None, run_after=at("12:00" if dated else time))
+        with suppress(AirflowSensorTimeout):
+            sense(dag_id, within=within, xcoms=xcoms)
+        [run], [record] = AirflowApi(airflow.url, PASSWORD).items("dags", dag_id, "dagRuns"), xcoms["waits_for"]
+        assert waits.Wait.of(record).covers(waits.moment_of(run)) == (f"waited_on:{dag_id}:run" in xcoms)
 
 
 @pytest.mark.parametrize("state", ["failed", "upstream_failed", ["success", "failed", "running"]])

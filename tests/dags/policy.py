@@ -136,7 +136,7 @@ def _landing_problems(bag):
     for _, dag in sorted(bag.dags.items()):
         for task, _, arguments in _jobs(dag):
             command_line = " ".join(map(str, arguments)) if isinstance(arguments, list | tuple) else ""
-            for name in re.findall(r"--out \{\{ landing\('([^']+)'\)", command_line):
+            for name in re.findall(r"--out \{\{ landing\('([^']+)'", command_line):
                 writer = f"{dag.dag_id}.{task.task_id}"
                 if name in writers:
                     yield dag.fileloc, f"{writer} overwrites {name} of {writers[name]}", "give landing() another name"

@@ -13,6 +13,7 @@ def context(dag, run_after=datetime(2024, 3, 10, 22, tzinfo=UTC), logical_date=N
     run = SimpleNamespace(
         dag_id=dag.dag_id,
         run_id="manual",
+        run_type="scheduled" if logical_date else "manual",
         conf={},
         run_after=run_after,
         start_date=run_after,

@@ -82,6 +82,10 @@ def test_subway_run_by_hand_takes_the_latest_published_day(dags):
     assert command_line(dags["seoul_subway"], "subway_ridership.extract", run_after=noon_on_the_tenth).endswith("0306")
 
 
+def test_no_other_days_run_stands_in_for_a_daily_report(dags):
+    assert "fetches-present" not in dags["daily_report"].tags
+
+
 def test_a_job_gets_only_the_secret_that_it_needs(dags):
     secrets = {task.task_id: task.secret_names for task in dags["weather_forecast"].tasks}
     assert secrets == {"fetch": ["openweather"], "load_history": ["warehouse"], "load_forecast": ["warehouse"]}

@@ -12,6 +12,15 @@ import psutil
 from ops.airflow_api import AirflowApi
 from ops.project import ROOT
 
+# A test must not reach the services, or the Slack, whose keys the user gave `make secret`.
+DEMO_WITHOUT_OWN_SECRETS = """
+from pathlib import Path
+from ops.commands.demo import main
+from ops.local import secrets
+secrets.OWN_VALUES = Path.home() / "secrets"
+main()
+"""
+
 
 def is_alive(process):
     try:
@@ -24,7 +33,7 @@ def test_it_loads_a_table_serves_the_ui_and_ctrl_c_leaves_no_process(tmp_path):
     (tmp_path / "name_gender.csv").write_text("name,gender\nO'Brien,M\nAda,F\n")
     home = tmp_path / "home"
     home.mkdir()
-    command = [sys.executable, "-m", "ops", "demo", "--dag", "name_gender", "--ui", "--samples", tmp_path]
+    command = [sys.executable, "-c", DEMO_WITHOUT_OWN_SECRETS, "--dag", "name_gender", "--ui", "--samples", tmp_path]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, cwd=ROOT, env=os.environ | {"HOME": str(home)}, **options) as demo:
         try:

@@ -41,10 +41,12 @@ def test_an_empty_operator_needs_no_pod():
     assert not TaskInstance.is_task_schedulable(stored.get_task("step"))
 
 
-def test_only_an_interval_pipeline_can_be_backfilled():
+def test_a_pipeline_that_fetches_the_present_cannot_be_backfilled():
     assert "backfill" not in step(schedule="@daily").dag.allowed_run_types
     dag = step(schedule="@daily", owns_interval=True, timezone="Asia/Seoul").dag
     assert (dag.allowed_run_types, dag.tags) == (None, {"owns-interval", "timezone:Asia/Seoul"})
+    dag = step(schedule="@daily", owns_date=True).dag
+    assert (dag.allowed_run_types, dag.tags) == (None, {"owns-date", "timezone:UTC"})
 
 
 def test_a_start_date_without_a_zone_is_in_the_pipelines():
@@ -57,6 +59,7 @@ def test_a_start_date_without_a_zone_is_in_the_pipelines():
     [
         ({"schedule": "@daily", "owns_interval": True, "catchup": True}, "start_date to catch up from"),
         ({"schedule": "@daily", "start_date": datetime(2024, 1, 1), "catchup": True}, "needs owns_interval"),
+        ({"schedule": "@daily", "owns_interval": True, "owns_date": True}, "choose one"),
         ({"owns_interval": True}, "needs a cron schedule"),
         ({"schedule": "@daily", "lag": timedelta(days=1)}, "needs owns_interval"),
         ({"timezone": "Seoul"}, "'Seoul' is not a time zone"),
@@ -86,7 +89,15 @@ def test_a_manual_run_has_a_time_and_an_interval_in_the_pipelines_zone():
 )
 def test_each_tick_lands_in_a_folder_of_its_own(options, folder):
     task = step(timezone="Asia/Seoul", **options)
-    assert render(task, [landing("orders.csv.gz")]) == [f"/landing/orders/{folder}/orders.csv.gz"]
+    [path] = render(task, [landing("orders.csv.gz")], logical_date=datetime(2024, 3, 10, 22, tzinfo=UTC))
+    assert path == f"/landing/orders/{folder}/orders.csv.gz"
+
+
+def test_a_manual_run_leaves_the_days_file_alone_unless_it_is_shared():
+    task = step(schedule="0 7 * * *", timezone="Asia/Seoul")
+    files = [landing("orders.csv"), landing("orders.csv", shared_by_day=True)]
+    paths = render(task, files, run_after=datetime(2024, 3, 10, 23, 0, 1, 500, tzinfo=UTC))
+    assert [path.split("/")[3] for path in paths] == ["20240310T230001.000500Z", "20240311"]
 
 
 @pytest.mark.parametrize("name", ["", "../orders.csv", "a/b.csv", "{{ params.name }}", "it's.csv", ".hidden"])
