@@ -4,11 +4,20 @@ import json
 from collections.abc import Iterable
 
 from ops.airflow_api import Json
-from pod_causes import CAUSE_PREFIX, EVIDENCE_PREFIX, redact
+from pod_causes import CAUSE_PREFIX, EVIDENCE_PREFIX, Cause, redact
+from pod_causes.logs import MEMORY_LIMIT_PREFIX
 
 # The supervisor's lines about itself. The first of them quotes the whole workload.
 _SUPERVISOR_LOGGERS = ("__main__", "supervisor")
-_START_UP = ("DAG bundles loaded", "Filling up the DagBag", "Worker startup parse complete")
+# Every task logs these as it starts.
+_START_UP = (
+    "DAG bundles loaded",
+    "Filling up the DagBag",
+    "Worker startup parse complete",
+    "empty cryptography key",
+    "Building pod",
+    MEMORY_LIMIT_PREFIX,
+)
 _SOURCES_GROUP = "::group::Log message source details"
 
 
@@ -30,12 +39,14 @@ def readable(record: Json) -> str | None:
     """None for a record that tells a person nothing."""
     message, level = str(record["event"]), record.get("level", "info")
     is_routine = level in ("debug", "info")
-    if not message or message.startswith(("::group::", "::endgroup::")):
+    if not message or message.startswith(("::group::", "::endgroup::", *_START_UP)):
         return None
-    if is_routine and (record.get("logger") in _SUPERVISOR_LOGGERS or message.startswith(_START_UP)):
+    if is_routine and record.get("logger") in _SUPERVISOR_LOGGERS:
         return None
     for error in (record.get("error_detail") or record.get("exception") or [])[:1]:
         if isinstance(error, dict):
+            if Cause.parse(error["exc_value"]):
+                return None  # The cause has a line of its own.
             frame = (error.get("frames") or [{}])[-1]
             message += f": {error['exc_type']}: {error['exc_value']} ({frame.get('filename')}:{frame.get('lineno')})"
     return redact(message if is_routine else f"{level.upper()} {message}")

@@ -63,6 +63,7 @@ def _components(cluster: Cluster) -> Rows:
 
 
 def _component(name: str, pods: Sequence[Json]) -> tuple[str, ...]:
+    pods = [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
     containers = [pod["status"].get("containerStatuses") or [] for pod in pods]
     ready = sum(bool(group) and all(container["ready"] for container in group) for group in containers)
     restarts = sum(container["restartCount"] for group in containers for container in group)
@@ -126,7 +127,7 @@ def _last_loads(api: AirflowApi) -> Rows:
     """From the Assets that loads publish, so this needs no way into the warehouse. The stalest come first."""
     tables = [asset for asset in api.items("assets", uri_pattern="warehouse://") if asset["group"] == "table"]
     events = api.get("assets", "events", order_by="-timestamp", limit=100)["asset_events"]
-    counts = {event["id"]: f"{event['extra']['rows']:,} rows" for event in events if "rows" in (event["extra"] or {})}
+    counts = {event["id"]: f"rows: {event['extra']['rows']:,}" for event in events if "rows" in (event["extra"] or {})}
     last = {table["name"]: table["last_asset_event"] or {} for table in tables}
     loaded = sorted((event["timestamp"], name, event["id"]) for name, event in last.items() if event.get("timestamp"))
     rows: Rows = [(name, f"{age(when)} ago", counts.get(event_id, "")) for when, name, event_id in loaded]

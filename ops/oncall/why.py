@@ -6,7 +6,7 @@ from ops.airflow_api import AirflowApi, ApiDown
 from ops.kube import Cluster
 from ops.oncall import why_dags, why_pods, why_tasks
 from ops.oncall.finding import Finding
-from ops.oncall.selection import Selection
+from ops.oncall.selection import Selection, step_of
 from ops.oncall.task_pods import TaskPod, task_pods
 from ops.oncall.together import together
 from pod_causes import Kind
@@ -27,7 +27,7 @@ def _with_api(api: AirflowApi, selection: Selection, pods: list[TaskPod]) -> lis
     latest_runs = selection.runs(api, limit=1) if dag else []
 
     stuck, failures, failed_runs, unfinished, *others = together(
-        lambda: why_pods.stuck_pods(pods),
+        lambda: [finding for finding in why_pods.stuck_pods(pods) if not _is_leftover(api, finding)],
         lambda: why_tasks.latest_failure(api, selection, pods),
         lambda: why_dags.failed_run(api, selection),
         lambda: why_tasks.unfinished(api, selection),
@@ -47,3 +47,13 @@ def _with_api(api: AirflowApi, selection: Selection, pods: list[TaskPod]) -> lis
         for finding in unfinished
         if finding.step and finding.step.any_try not in explained and finding.dag_id not in paused
     ]
+
+
+def _is_leftover(api: AirflowApi, stuck: Finding) -> bool:
+    """The executor fails a task whose worker cannot pull its image, and leaves that pod pending."""
+    step = stuck.step
+    if not step or stuck.cause.kind is not Kind.WRONG_IMAGE:
+        return False
+    path = "dags", step.dag_id, "dagRuns", step.run_id, "taskInstances"
+    page = api.find(*path, task_id=step.task_id, state=why_tasks.IN_FLIGHT, limit=100) or {}
+    return step not in map(step_of, page.get("task_instances", ()))

@@ -75,7 +75,7 @@ with drill("worker_image"):
     load(executor_config=worker(image=WRONG_IMAGE))
 
 with drill("too_big"):
-    load(container_resources=k8s.V1ResourceRequirements(requests={"cpu": "4000"}))
+    load(container_resources=k8s.V1ResourceRequirements(requests={"cpu": "4000", "memory": "64Mi"}))
 
 with drill("task_timeout"):
     load(execution_timeout=timedelta(seconds=20))

@@ -40,7 +40,6 @@ def test_a_python_tasks_error_is_named_without_its_secret(platform):
     ("dag", "cause", "words"),
     [
         ("job_image", "Wrong image: the job pod", "no-such-image"),
-        ("worker_image", "Wrong image: the worker pod", "no-such-image"),
         ("too_big", "Unschedulable", "Insufficient cpu"),
     ],
 )
@@ -48,8 +47,16 @@ def test_a_pod_that_can_never_start_fails_within_a_minute(platform, dag, cause, 
     table = platform.table()
     run = platform.start(dag, table)
     run.fails_with(cause, words)
-    assert (run.task()["duration"] or 0) < 60
+    assert run.task()["duration"] < 60
     assert table.writes() == 0
+
+
+def test_a_wrong_worker_image(platform):
+    run = platform.start("worker_image", platform.table())
+    eventually(run.alerts, "the alert", timeout=240, interval=2)
+    # The executor leaves such pods pending, for the hourly clean-up.
+    platform.kubectl(f"delete pod --selector run_id={run.id}")
+    run.fails_with("Wrong image: the worker pod", "no-such-image")
 
 
 def test_a_missing_secret_and_a_missing_key(platform):

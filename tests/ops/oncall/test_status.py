@@ -39,7 +39,7 @@ def test_the_screen_shows_each_part_of_the_platform(cluster, airflow):
         "clean-logs FAILED 10 min ago: kubectl -n airflow logs job/late",
         f"sales.load running 5 min {STEP.run_id}",
         f"sales.extract failed 5 min ago {STEP.run_id}",
-        "raw_data.sales 3 h ago 1,191 rows",
+        "raw_data.sales 3 h ago rows: 1,191",
         "4 min ago a.b failed. <x>",
         "Task pods: 1 worker, 1 job (0 pending); 1 finished",
     } <= set(words(status(cluster, airflow)))

@@ -66,6 +66,14 @@ def test_a_stuck_pod_comes_before_an_old_failure(why, airflow, cluster):
     assert "eyJ" not in answer
 
 
+def test_the_pending_pod_of_a_task_that_has_since_passed_is_not_stuck(why, airflow, cluster):
+    airflow.add_task("queued")
+    cluster.objects["pods"] = [waiting("ImagePullBackOff", role="worker")]
+    assert why().startswith("Wrong image")
+    airflow.tasks[0]["state"] = "success"
+    assert why() == ""
+
+
 def test_a_full_quota_is_read_from_the_waiting_worker(why, airflow, cluster):
     airflow.add_task("running")
     cluster.objects["pods"] = [running("worker")]
