@@ -66,8 +66,8 @@ config:
     secrets_backend_kwargs: '{"connections_file_path": "/etc/etl/secrets/connections/connections.json"}'
     # Also how soon a stop is noticed, and how long a worker may linger after its task.
     min_heartbeat_interval: 2
-    # Outlast a restart of the API server.
-    execution_api_retries: 8
+    # Outlast the API server for as long as task_instance_heartbeat_timeout allows: each wait averages half the maximum.
+    execution_api_retries: 24
     execution_api_retry_wait_max: 15
     execution_api_timeout: 20
 
@@ -127,10 +127,13 @@ cleanup:
     - pipefail
     - -c
     - |
-      for namespace in {{ .Release.Namespace }} etl-jobs; do
-        airflow kubernetes cleanup-pods --namespace "$namespace" --min-completed-minutes 60 --min-pending-minutes 1500 2>&1 |
+      clean() {
+        airflow kubernetes cleanup-pods --namespace "$1" --min-completed-minutes 60 --min-pending-minutes "$2" 2>&1 |
           awk '/^Deleting POD/ {print} /^Can.t remove POD|^[A-Za-z_.]*(Error|Exception)/ {print; failed = 1} END {exit failed}'
-      done
+      }
+      # A worker that is pending past task_queued_timeout is dead weight; a job may wait as long as its task does.
+      clean {{ .Release.Namespace }} {{ add (div .Values.config.scheduler.task_queued_timeout 60) 10 }}
+      clean etl-jobs 1500
 
 databaseCleanup:
   enabled: true
