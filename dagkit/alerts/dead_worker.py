@@ -1,13 +1,15 @@
 """Why a worker pod died, asked of Kubernetes from the DAG processor."""
 
-import json
 import logging
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pod_causes import Cause, Kind, explain, explain_gone
 from pod_causes.steps import Step
+
+if TYPE_CHECKING:
+    from dagkit.job_pods.api import PodApi
 
 log = logging.getLogger(__name__)
 
@@ -28,20 +30,18 @@ def explain_dead_worker(step: Step, hostname: str | None) -> Cause:
 
 def _ask_kubernetes(step: Step, pod_name: str) -> Cause | None:
     namespace = NAMESPACE_FILE.read_text()
-    pods = _list("pod", namespace, label_selector=f"airflow-worker,try_number={step.try_number}")
-    pods = [pod for pod in pods if Step.of_pod(pod) == step]
-    pod = max(pods, key=lambda pod: pod["metadata"]["creationTimestamp"], default=None)
-    if name := pod["metadata"]["name"] if pod else pod_name:
-        events = _list("event", namespace, field_selector=f"involvedObject.name={name}")
-        last_seen = {"metadata": {"name": name, "namespace": namespace, "labels": {"airflow-worker": ""}}}
-        return explain(pod, events) if pod else explain_gone(last_seen, events)
-    return None
+    api = _pod_api(namespace)
+    pods = [pod for pod in api.find(labelSelector="airflow-worker") if Step.of_pod(pod) == step]
+    if pods:
+        pod = max(pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
+        return explain(pod, api.events(pod["metadata"]["name"]))
+    last_seen = {"metadata": {"name": pod_name, "namespace": namespace, "labels": {"airflow-worker": ""}}}
+    return explain_gone(last_seen, api.events(pod_name)) if pod_name else None
 
 
-def _list(kind: str, namespace: str, **selector: str) -> list[dict[str, Any]]:
-    from kubernetes import client, config
+def _pod_api(namespace: str) -> "PodApi":
+    from airflow.providers.cncf.kubernetes.hooks.kubernetes import KubernetesHook
 
-    config.load_incluster_config()
-    request = getattr(client.CoreV1Api(), f"list_namespaced_{kind}")
-    response = request(namespace, _preload_content=False, _request_timeout=5, **selector)
-    return list(json.loads(response.data)["items"])
+    from dagkit.job_pods.api import PodApi
+
+    return PodApi(KubernetesHook(conn_id=None, in_cluster=True).api_client, namespace)

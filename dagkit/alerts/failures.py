@@ -35,7 +35,10 @@ def find_and_log_cause(context: Context) -> Cause:
     step = _step(context)
     if error := context.get("exception"):
         # Airflow masks the secrets it has handed out only on their way to the log.
-        return explain_exception(type(error).__name__, str(redact(str(error))))
+        cause = explain_exception(type(error).__name__, str(redact(str(error))))
+        if not Cause.parse(str(error)):  # Otherwise the operator has put it in the log already.
+            _log_cause(step, cause)
+        return cause
     path = log_volume.log_file(step)
     cause = explain_signal(log_volume.read_records(path)) or explain_dead_worker(step, context["ti"].hostname)
     if cause.kind is Kind.KILLED and any(path.parent.glob(f"{path.name}.trigger.*")):

@@ -13,8 +13,8 @@ STREAM_SECONDS = 60
 
 
 class PodApi:
-    def __init__(self, client: ApiClient) -> None:
-        self._client = client
+    def __init__(self, client: ApiClient, namespace: str = NAMESPACE) -> None:
+        self._client, self._namespace = client, namespace
 
     def create(self, pod: Json) -> Json:
         return self._json("POST", "pods", pod)
@@ -51,7 +51,7 @@ class PodApi:
     def _send(self, method: str, path: str, body: Json | None, query: dict[str, str]) -> Any:
         request = self._client.param_serialize(
             method,
-            f"/api/v1/namespaces/{NAMESPACE}/{path}",
+            f"/api/v1/namespaces/{self._namespace}/{path}",
             query_params=list(query.items()),
             header_params={"Content-Type": "application/json"},
             body=body,

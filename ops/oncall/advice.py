@@ -1,14 +1,19 @@
-"""What to do about each kind of cause: one sentence, and the next command to type."""
+"""What to do about each kind of cause: a sentence or two, and the next command to type."""
 
 from pod_causes import Kind
 
-_RERUN = "make rerun {step} {context}"
+# Without TASK=, so that it refuses to put an older run's data over a later run's.
+_RERUN = "make rerun {run} {context}"
 _LOGS = "make logs {step} {context}"
 _STATUS = "make status {context}"
 _NODES = "{kubectl} describe nodes"
 
 ADVICE: dict[Kind, tuple[str, str]] = {
-    Kind.BAD_DATA: ("The table is as it was. Fix the source or the job's options, then:", _RERUN),
+    Kind.BAD_DATA: (
+        "The table is as it was. Once a wrong source is fixed, fetch it anew: a rerun reads the same landed file.\n"
+        "If the job's options were wrong, deploy, then:",
+        _RERUN,
+    ),
     Kind.CREDENTIALS: ("Set the Secret's value (locally: make secret NAME= KEY=), then:", _RERUN),
     Kind.CONFIGURATION: ("Correct what the message names, then:", _RERUN),
     Kind.USAGE: ("Correct the job's arguments in the DAG file. This finds such mistakes:", "make test"),

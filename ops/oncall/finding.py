@@ -39,13 +39,14 @@ def report(findings: list[Finding], cluster: Cluster) -> str:
     return "\n".join(lines)
 
 
-def _next_steps(finding: Finding, cluster: Cluster) -> tuple[str, str]:
+def _next_steps(finding: Finding, cluster: Cluster) -> tuple[str, ...]:
     advice, command = ADVICE[finding.cause.kind]
-    run = shlex.join([f"DAG={finding.dag_id}", f"RUN={finding.run_id}"])
+    run = shlex.join([f"DAG={finding.dag_id}", f"RUN={finding.step.run_id if finding.step else finding.run_id}"])
     command = command.format(
         step=finding.step.make_options if finding.step else run,
+        run=run,
         dag_id=shlex.quote(finding.dag_id),
         kubectl=shlex.join(word.removeprefix(f"{ROOT}/") for word in cluster.kubectl_command()),
         context="" if cluster.is_local else shlex.quote(f"CONTEXT={cluster.context}"),
     )
-    return advice, command.strip()
+    return *advice.splitlines(), command.strip()

@@ -45,8 +45,6 @@ def readable(record: Json) -> str | None:
         return None
     for error in (record.get("error_detail") or record.get("exception") or [])[:1]:
         if isinstance(error, dict):
-            if Cause.parse(error["exc_value"]):
-                return None  # The cause has a line of its own.
             frame = (error.get("frames") or [{}])[-1]
             message += f": {error['exc_type']}: {error['exc_value']} ({frame.get('filename')}:{frame.get('lineno')})"
     return redact(message if is_routine else f"{level.upper()} {message}")
@@ -54,5 +52,11 @@ def readable(record: Json) -> str | None:
 
 def last_lines(records: Iterable[Json], count: int = 8) -> tuple[str, ...]:
     """The end of a log, less what the cause and its evidence already say."""
-    others = (record for record in records if not str(record["event"]).startswith((CAUSE_PREFIX, EVIDENCE_PREFIX)))
+    others = (record for record in records if not _states_the_cause(record))
     return tuple(line[:300] for text in filter(None, map(readable, others)) for line in text.splitlines())[-count:]
+
+
+def _states_the_cause(record: Json) -> bool:
+    errors = record.get("error_detail") or []
+    is_raised_cause = any(Cause.parse(error["exc_value"]) for error in errors[:1])
+    return is_raised_cause or str(record["event"]).startswith((CAUSE_PREFIX, EVIDENCE_PREFIX))

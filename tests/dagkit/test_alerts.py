@@ -71,6 +71,7 @@ def test_a_secret_in_an_exception_is_masked(slack):
     mask_secret("connection-password")
     alerts.alert_on_failure(context(exception=ValueError("cannot log in with connection-password")))
     assert "Task error: ValueError: cannot log in with ***" in texts(slack)[0]
+    assert str(cause_in_the_log()) == "Task error: ValueError: cannot log in with ***"
 
 
 def test_a_persons_stop_alerts_nobody(slack):
@@ -85,7 +86,8 @@ def kubernetes(monkeypatch, tmp_path):
     (tmp_path / "namespace").write_text("airflow")
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "unused")
     monkeypatch.setattr(dead_worker, "NAMESPACE_FILE", tmp_path / "namespace")
-    monkeypatch.setattr(dead_worker, "_list", lambda kind, namespace, **selector: objects[kind])
+    api = SimpleNamespace(find=lambda **selectors: objects["pod"], events=lambda name: objects["event"])
+    monkeypatch.setattr(dead_worker, "_pod_api", lambda namespace: api)
     return objects
 
 

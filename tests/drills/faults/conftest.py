@@ -10,7 +10,7 @@ import pytest
 
 from ops.airflow_api import connect
 from ops.kube import Cluster
-from tests.cluster import make
+from tests.cluster import make, refuse_real_services
 from tests.drills.faults.platform import Platform
 
 STARTED = pytest.StashKey()
@@ -19,6 +19,7 @@ STARTED = pytest.StashKey()
 @pytest.fixture(scope="package")
 def platform():
     make("up", EXTRA_DAGS=Path(__file__).parent.with_name("dags"))
+    refuse_real_services()
     cluster = Cluster()
     with connect(cluster, timeout=60) as api, Platform(cluster, api).prepared() as prepared:
         yield prepared

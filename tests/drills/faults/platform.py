@@ -55,7 +55,10 @@ class Platform:
                 yield self
         finally:
             self.cluster.send("DELETE", f"{SAMPLES}/faults")
-            # Also ends the loads that a failed drill left held.
+            # A drill that failed may have left its run going, and its load held.
+            runs = self.api.items("dags", "~", "dagRuns", run_id_prefix_pattern=f"drill-{self.id}", state="running")
+            for run in list(runs):
+                self.api.patch("dags", run["dag_id"], "dagRuns", run["dag_run_id"], state="failed")
             self.sql("DROP SCHEMA drills CASCADE", unblock=True)
             self._warehouse.close()
 

@@ -55,7 +55,7 @@ class Run:
         first_line = answer.splitlines()[0]
         assert first_line.startswith(cause), answer
         assert all(word in answer for word in words), answer
-        assert first_line in self.log() or first_line.startswith("Task error")
+        assert first_line in self.log()
         [alert] = self.alerts()
         assert alert.startswith(f"{self.dag_id}.step failed. {first_line}\n")
         assert f"/dags/{self.dag_id}/runs/{self.id}/tasks/step?try_number={try_number}" in alert

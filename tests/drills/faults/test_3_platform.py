@@ -52,7 +52,7 @@ def test_a_warehouse_restart_in_mid_load(platform):
     platform.kubectl(f"rollout status statefulset/warehouse -n {SERVICES_NAMESPACE} --timeout 120s")
     platform.reconnect_to_warehouse()
     assert table.rows() == 0
-    run.make("rerun", TASK="step")
+    run.make("rerun")
     assert table.rows() == SAMPLE_ROWS
 
 

@@ -34,7 +34,8 @@ def test_the_latest_failure_is_explained_after_its_pods_are_gone(why, airflow):
         f"  sales.load, run {STEP.run_id}: try 1 failed 5 min ago",
         *["", "Evidence", "  exit status 65"],
         *["", "Last log lines", "  [job] reading sales.csv"],
-        *["", "Next", f"  {ADVICE[Kind.BAD_DATA][0]}", f"  make rerun DAG=sales RUN={STEP.run_id} TASK=load"],
+        *["", "Next", *(f"  {line}" for line in ADVICE[Kind.BAD_DATA][0].splitlines())],
+        f"  make rerun DAG=sales RUN={STEP.run_id}",
     ]
     assert why("stock").startswith("Task error: KeyError: 'a'")
 
@@ -43,7 +44,7 @@ def test_the_next_command_keeps_the_context_and_quotes_the_run(airflow):
     airflow.add_task("failed", replace(STEP, run_id="a; rm x"), BAD_DATA_LOG)
     cluster = FakeCluster("prod")
     answer = report(investigate(cluster, airflow, Selection()), cluster)
-    assert answer.endswith("make rerun DAG=sales 'RUN=a; rm x' TASK=load CONTEXT=prod")
+    assert answer.endswith("make rerun DAG=sales 'RUN=a; rm x' CONTEXT=prod")
 
 
 def test_a_healthy_platform_has_no_finding(why, airflow, cluster):
