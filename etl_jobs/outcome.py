@@ -33,11 +33,13 @@ def report_error(error: JobError) -> None:
 
 
 def _to_json(fields: Result) -> str:
-    safe = {name: redact(value) if isinstance(value, str) else value for name, value in fields.items()}
-    return json.dumps(safe, ensure_ascii=False, default=str).encode(errors="replace").decode()
+    return json.dumps(fields, ensure_ascii=False, default=str).encode(errors="replace").decode()
 
 
 def _write_termination_message(line: str) -> None:
     if path := os.environ.get("ETL_RESULT_FILE"):
-        with open(path, "w", encoding="utf-8") as file:
-            file.write(line)
+        try:
+            with open(path, "w", encoding="utf-8") as file:
+                file.write(line)
+        except OSError as error:
+            log.warning("cannot write ETL_RESULT_FILE: %s", error)

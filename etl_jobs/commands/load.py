@@ -110,12 +110,17 @@ def _zone(name: str) -> tzinfo:
 
 def _format(text: str) -> tuple[str, str]:
     column, _, date_format = text.rpartition("=")
-    example = datetime(2024, 12, 1, tzinfo=UTC)
-    try:
-        # strptime reads a zone's name and then ignores it.
-        usable = "%Z" not in date_format and datetime.strptime(f"{example:{date_format}}", date_format).year == 2024
-    except (ValueError, re.error):
-        usable = False
-    if not usable:
-        raise ArgumentTypeError(f"{date_format!r} is not a format with a year, such as %d/%m/%Y; for an offset use %z")
+    if not _reads_back(date_format):
+        raise ArgumentTypeError(f"{date_format!r} is not a format such as %d/%m/%Y %H:%M:%S%z (%m is the month)")
     return column, date_format
+
+
+def _reads_back(date_format: str) -> bool:
+    """Whether the format gives the year and each part down to its smallest, as %d/%M/%Y does not."""
+    parts, defaults = (2024, 12, 25, 13, 45, 56), (1900, 1, 1, 0, 0, 0)
+    try:
+        read = datetime.strptime(f"{datetime(*parts, tzinfo=UTC):{date_format}}", date_format)
+    except (ValueError, re.error):
+        return False
+    # strptime reads a zone's name and then ignores it.
+    return "%Z" not in date_format and read.timetuple()[:6] in {parts[:n] + defaults[n:] for n in range(1, 7)}

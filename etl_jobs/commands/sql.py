@@ -9,7 +9,7 @@ from etl_jobs.errors import BadDataError, ConfigurationError, UsageError
 from etl_jobs.outcome import Result
 from etl_jobs.warehouse.checks import parse_check
 from etl_jobs.warehouse.schema import TableName
-from etl_jobs.warehouse.sql_file import read_statements
+from etl_jobs.warehouse.sql_file import read_definition, read_statements
 
 if TYPE_CHECKING:
     from etl_jobs.warehouse.dialect import Dialect
@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> Result:
     from etl_jobs.warehouse.connection import connect
 
     table = arguments.table
-    definition = read_statements(arguments.ddl, table, {}) if arguments.ddl else []
+    definition = read_definition(arguments.ddl, table)
     with connect() as warehouse:
         parameters = {name: warehouse.literal(value) for name, value in arguments.param}
         statements = read_statements(arguments.file, table, parameters)

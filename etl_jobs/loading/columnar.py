@@ -18,9 +18,8 @@ from etl_jobs.batch import CopyData
 from etl_jobs.loading.layout import Field, Layout
 from etl_jobs.reading.header import Header
 from etl_jobs.values.cleaners import is_taken_as_written
-from etl_jobs.warehouse.schema import ColumnType
+from etl_jobs.warehouse.schema import TEXT_TYPES, ColumnType
 
-_TEXT_TYPES = {"text", "varchar", "bpchar"}
 _ARROW_TYPES = {
     "int2": pa.int16(),
     "int4": pa.int32(),
@@ -79,7 +78,7 @@ def encode(cells: Sequence[pa.Array], layout: Layout) -> CopyData | None:
         return None
     batch = pa.RecordBatch.from_arrays(arrays, names=[str(position) for position in range(len(arrays))])
     kinds = [column.type.name for column in layout.columns]
-    if all(array.type != pa.string() or kind in _TEXT_TYPES for array, kind in zip(arrays, kinds, strict=True)):
+    if all(array.type != pa.string() or kind in TEXT_TYPES for array, kind in zip(arrays, kinds, strict=True)):
         encoder = pgpq.ArrowToPostgresBinaryEncoder(batch.schema)
         return CopyData("binary", encoder.write_header() + encoder.write_batch(batch) + encoder.finish())
     sink = pa.BufferOutputStream()
@@ -88,7 +87,13 @@ def encode(cells: Sequence[pa.Array], layout: Layout) -> CopyData | None:
 
 
 def _has_blank_row(columns: Sequence[pa.Array]) -> bool:
-    return all(column.null_count for column in columns) and call_function("coalesce", list(columns)).null_count > 0
+    longest = pa.nulls(len(columns[0]), pa.int32())
+    for column in columns:
+        lengths = call_function("binary_length", [call_function("ascii_trim_whitespace", [column])])
+        longest = call_function("max_element_wise", [longest, lengths])
+        if not longest.null_count and _extremes(longest)[0] > 0:
+            return False
+    return True
 
 
 def _may_repeat_header(columns: Sequence[pa.Array], names: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ from etl_jobs.loading.options import LoadOptions
 from etl_jobs.reading.header import simplify
 from etl_jobs.values.cleaners import Cleaner, cleaner_for
 from etl_jobs.values.spelling import Spelling
-from etl_jobs.warehouse.schema import MAX_NAME_BYTES, Column
+from etl_jobs.warehouse.schema import MAX_NAME_BYTES, TEXT_TYPES, Column
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +41,8 @@ def resolve_names(options: LoadOptions, columns: Sequence[Column]) -> LoadOption
     def resolve(name: str, option: str) -> str:
         if (column := _find(name, columns)) is None:
             raise UsageError(f"{option} names {name!r}, but {options.table} has {_list(c.name for c in columns)}")
+        if option in ("--latest-by", "--window-column") and column.type.name in TEXT_TYPES:
+            raise UsageError(f"{option} needs a number, date or time, and {column.name} is text, where 9 follows 10")
         return column.name
 
     return options._replace(
@@ -72,7 +74,8 @@ def match_columns(headers: Sequence[str], columns: Sequence[Column], options: Lo
     _judge_mismatch(unknown, absent, needed, options)
     if not fields:
         raise BadDataError(f"the file has none of the columns of {options.table}")
-    unnamed = [position for position, header in enumerate(headers) if not header and not options.skip_extra_columns]
+    may_skip = options.skip_extra_columns and not absent
+    unnamed = [position for position, header in enumerate(headers) if not header and not may_skip]
     return Layout(headers, list(fields.values()), unnamed)
 
 

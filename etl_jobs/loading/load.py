@@ -13,19 +13,19 @@ from etl_jobs.loading.read_ahead import read_ahead
 from etl_jobs.outcome import Result
 from etl_jobs.reading.csv_file import open_csv
 from etl_jobs.reading.text import as_utf8, read_blocks
-from etl_jobs.storage import Source, open_source
+from etl_jobs.storage import Source, open_source, scheme_of
 from etl_jobs.warehouse.audit import Audit, Entry, Rejects
 from etl_jobs.warehouse.connection import connect
 from etl_jobs.warehouse.dialect import STAGE, Dialect
 from etl_jobs.warehouse.schema import Column, quote
-from etl_jobs.warehouse.sql_file import read_statements
+from etl_jobs.warehouse.sql_file import read_definition
 
 log = logging.getLogger(__name__)
 
 
 def load(options: LoadOptions) -> Result:
     table = options.table
-    definition = read_statements(options.ddl, table, {}) if options.ddl else []
+    definition = read_definition(options.ddl, table)
     with connect() as warehouse:
         audit = Audit(warehouse, table)
         columns = warehouse.open_table(table, definition)
@@ -70,10 +70,11 @@ class _Load:
                 rows = modes.settle_keys(warehouse, names, self._write(STAGE, columns, ready, rejects), options)
                 was_empty = self._lock()
                 if self._digest and not was_empty and self._audit.has_appended(self._digest()):
-                    log.info("this run has already appended these rows")
+                    log.warning("this run has already appended its batch; to add it again, start a new run")
                     return self._entry(0, 0, started_afresh=False)
                 previous = modes.apply_staged(warehouse, names, window, options)
         modes.refuse_shrinking(rows, previous, options)
+        modes.verify_count(warehouse, rows, window, options)
         return self._entry(rows, rejects.count, started_afresh=was_empty or replacing)
 
     def _open_file(self, columns: Sequence[Column]) -> tuple[Sequence[Column], Iterator[Batch]]:
@@ -116,12 +117,15 @@ class _Load:
         return rows
 
     def _digested(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        """Name the batch by its bytes; or, within a run, by its URL, whose content may have grown by the retry."""
         import hashlib
 
-        digest = hashlib.sha256()
+        is_live = self._audit.run and scheme_of(self._options.source) in ("http", "https")
+        digest = hashlib.sha256(self._options.source.encode() if is_live else b"")
         self._digest = digest.hexdigest
         for block in blocks:
-            digest.update(block)
+            if not is_live:
+                digest.update(block)
             yield block
 
     def _entry(self, rows: int, rejected: int, *, started_afresh: bool) -> Entry:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from etl_jobs.errors import BadDataError, UsageError
+from etl_jobs.errors import BadDataError, ConfigurationError, UsageError
 from etl_jobs.loading.options import LoadOptions
 from etl_jobs.values.cleaners import cleaner_for
 from etl_jobs.values.spelling import Spelling
@@ -65,7 +65,18 @@ def apply_staged(warehouse: Dialect, names: Sequence[str], window: str, options:
             )
         previous = warehouse.delete(table, window)
     warehouse.insert_staged(table, names)
+    _refuse_repeats_in_table(warehouse, options)
     return previous
+
+
+def verify_count(warehouse: Dialect, rows: int, window: str, options: LoadOptions) -> None:
+    table = options.table
+    if options.mode not in ("replace", "window") or not warehouse.intercepts_writes(table):
+        return
+    if (held := warehouse.count(table, window)) != rows:
+        raise ConfigurationError(
+            f"{table} would hold {held} rows in place of the file's {rows}: a trigger, rule or policy interferes"
+        )
 
 
 def refuse_shrinking(rows: int, previous: int, options: LoadOptions) -> None:
@@ -83,11 +94,11 @@ def refuse_shrinking(rows: int, previous: int, options: LoadOptions) -> None:
 
 
 def _refuse_repeats_in_table(warehouse: Dialect, options: LoadOptions) -> None:
-    if warehouse.enforces_key(options.table, options.key):
+    if not options.key or warehouse.enforces_key(options.table, options.key):
         return
     key = quote_all(options.key)
     if repeated := warehouse.repeated_key(options.table.sql, options.key, f"({key}) IN (SELECT {key} FROM {STAGE})"):
         raise BadDataError(
-            f"{options.table} already holds the key {describe_key(options.key, repeated)} more than once: "
+            f"{options.table} would hold the key {describe_key(options.key, repeated)} more than once: "
             "is --key the whole key?"
         )

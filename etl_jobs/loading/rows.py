@@ -12,9 +12,7 @@ def whole_records(records: Iterable[Record], headers: Sequence[str], rejects: li
     width = len(headers)
     for line, cells in records:
         if len(cells) != width:
-            if "".join(cells).strip():
-                reason = f"has {len(cells)} cells, but the header has {width}"
-                rejects.append(Reject(line, None, None, reason, cells))
+            rejects.append(Reject(line, None, None, f"has {len(cells)} cells, but the header has {width}", cells))
         elif width > 1 and cells[-1] == headers[-1] and [cell.strip("\ufeff ") for cell in cells] == headers:
             rejects.append(Reject(line, None, None, "repeats the header", cells))
         else:

@@ -5,11 +5,12 @@ import runpy
 import sys
 import traceback
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from etl_jobs.batch import Row
 from etl_jobs.errors import BadDataError, ConfigurationError, JobError
@@ -89,6 +90,8 @@ class Transform:
             array = array.combine_chunks()
         if pa.types.is_dictionary(array.type):
             array = array.dictionary_decode()
+        if pa.types.is_floating(array.type):
+            array = _as_integers(array)
         if array.type not in _TEXT and not any(is_kind(array.type) for is_kind in _SPELLED_AS_SQL):
             raise ConfigurationError(
                 f"the transform {self._label} returned {array.type} in {name!r}: return it as text"
@@ -98,3 +101,11 @@ class Transform:
     def _describe(self, error: BaseException) -> str:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self._path]
         return f"{type(error).__name__}: {error}" + (f" ({self._path}, line {frames[-1].lineno})" if frames else "")
+
+
+def _as_integers(floats: pa.Array) -> pa.Array:
+    """pandas turns integers into floats easily, and Arrow would write a large one as 1e+10."""
+    with suppress(pa.ArrowInvalid):
+        if (pc.max(pc.abs(floats)).as_py() or 0) < 2**53:
+            return floats.cast(pa.int64())
+    return floats

@@ -87,11 +87,18 @@ def _most_recognised(readings: list[list[Header]], known: set[str], *, titles: b
         widest_above = 0
         for candidate in reading if titles else reading[:1]:
             recognised = sum(simplify(name) in known for name in candidate.names[:MAX_COLUMNS])
-            # What is skipped must look like a title, or a data row holding a column's name could pass for a header.
-            plausible = candidate.filled > widest_above or recognised == candidate.filled > 1
-            rank = (recognised, -candidate.last_line)
-            if recognised and plausible and rank > best_rank:
-                best, best_rank = candidate, rank
+            is_certain = recognised > 1 or recognised == candidate.filled
+            # What is skipped must be narrower than the header, as a title is. It could be data otherwise.
+            if candidate.filled > widest_above:
+                if recognised and (rank := (recognised, -candidate.last_line)) > best_rank:
+                    best, best_rank = candidate, rank
+            elif recognised == candidate.filled > 1 and best is None:
+                raise BadDataError(
+                    f"line {candidate.last_line} looks like the header, but the lines above it may be data. "
+                    f"If they are not, pass --skip-lines {candidate.last_line - 1}"
+                )
+            if is_certain:
+                break
             widest_above = max(widest_above, candidate.filled)
     return best
 

@@ -11,7 +11,8 @@ from etl_jobs.reading.text import undecodable
 MAX_ROW_BYTES = 8 * 2**20
 ROW_TOO_LONG = f"is over the limit of {MAX_ROW_BYTES // 2**20} MiB, or a quote never closes"
 
-_QUOTED_CELL = r'"[^"]*+(?:""[^"]*+)*+"'
+# Repeated groups are atomic, because before Python 3.11.5 a plain (?:...)*+ keeps half of a failed repetition.
+_QUOTED_CELL = r'"[^"]*+(?>""[^"]*+)*+"'
 
 csv.field_size_limit(MAX_ROW_BYTES)
 
@@ -59,7 +60,7 @@ def parse_records(chunk: Chunk, syntax: Syntax) -> Iterator[Record]:
     line = chunk.first_line
     try:
         for cells in reader:
-            if any(cells):
+            if "".join(cells).strip(" \t\n\r\v\f"):
                 yield Record(line, cells)
             line = chunk.first_line + reader.line_num
     except UnicodeDecodeError:
@@ -79,12 +80,12 @@ class _Scanner:
         padding = " *+" if syntax.padded else ""
         cell = rf'{padding}(?:{_QUOTED_CELL}|(?!"){inside}*+)'
         if syntax.padded:
-            well_formed = rf"(?:{cell}(?:(?!{inside})[\s\S]|\Z))*+{padding}"
+            well_formed = rf"(?>{cell}(?:(?!{inside})[\s\S]|\Z))*+{padding}"
         else:
             # Several times faster: it goes from quote to quote, not from cell to cell.
-            well_formed = rf'[^"]*+(?:(?:(?<!{inside}){_QUOTED_CELL}(?!{inside})|(?<={inside})")[^"]*+)*+'
+            well_formed = rf'[^"]*+(?>(?:(?<!{inside}){_QUOTED_CELL}(?!{inside})|(?<={inside})")[^"]*+)*+'
         self._well_formed = re.compile(well_formed.encode())
-        self._whole_records = re.compile(rf"(?:(?:{cell}{delimiter})*+{cell}(?:\r\n?|\n))*+".encode())
+        self._whole_records = re.compile(rf"(?>(?>{cell}{delimiter})*+{cell}(?:\r\n?|\n))*+".encode())
 
     def end_of_last_record(self, content: bytes, line: int) -> int:
         # A final CR may be the first half of a CRLF.

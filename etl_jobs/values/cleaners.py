@@ -36,7 +36,7 @@ def cleaner_for(column: Column, spelling: Spelling) -> Cleaner:
 def is_taken_as_written(kind: ColumnType) -> bool:
     """Whether the cleaner checks no more than the text's length."""
     if kind.element:
-        return is_taken_as_written(kind.element)
+        return kind.element.element is not None or is_taken_as_written(kind.element)
     return kind.name not in _SCALARS and kind.scale is None
 
 
@@ -55,28 +55,27 @@ def _clean_other(text: str, column: ColumnType, spelling: Spelling) -> str:
         raise ValueError(f"takes {len(text.encode())} bytes, and the column holds {column.max_bytes}")
     if column.scale is not None and re.search(rf"\.\d{{{column.scale}}}0*[1-9]", text):
         raise ValueError(f"would be rounded to {column.scale} decimals")
-    if column.element and not is_taken_as_written(column.element):
+    if column.element and not is_taken_as_written(column):
         return _clean_elements(text, column.element, spelling)
     return text
 
 
 def _clean_elements(text: str, element: ColumnType, spelling: Spelling) -> str:
     """The members of an array or range follow their own type's rules; the server would round them and assume a zone."""
-    while element.element:
-        element = element.element
     clean = _SCALARS.get(element.name, _clean_other)
     spelling = spelling._replace(decimal_mark=".")
 
     def clean_match(match: re.Match[str]) -> str:
         member = match[0].strip('"').strip()
-        if member.lower() in ("null", "empty") or (match[0][0] == '"' and member[:1] in ("[", "(")):
+        if member.lower() in ("null", "empty"):
             return match[0]
         try:
             return f'"{clean(member, element, spelling)}"'
         except ValueError as error:
             raise ValueError(f"holds {member[:60]!r}, which {error}") from None
 
-    return _ELEMENT.sub(clean_match, text)
+    bounds, equals, members = text.partition("={") if "]={" in text else ("", "", text)
+    return bounds + equals + _ELEMENT.sub(clean_match, members)
 
 
 _SCALARS: dict[str, Callable[[str, ColumnType, Spelling], str]] = {
@@ -85,6 +84,7 @@ _SCALARS: dict[str, Callable[[str, ColumnType, Spelling], str]] = {
     **dict.fromkeys(("timestamp", "timestamptz"), times.clean_timestamp),
     **dict.fromkeys(("time", "timetz"), times.clean_time),
     "numeric": numbers.clean_numeric,
+    "money": numbers.clean_money,
     "date": times.clean_date,
     "bool": _clean_boolean,
 }

@@ -13,7 +13,7 @@ INTEGER_BITS = {"int2": 16, "int4": 32, "int8": 64}
 _NUMBER = {
     mark: re.compile(
         rf"(?P<sign>[+-]?)(?=[{mark}]?\d)"
-        rf"(?P<whole>[1-9]\d{{0,2}}(?P<group>[{group} '\xa0\u202f\u2019])\d{{3}}(?:(?P=group)\d{{3}})*+|\d*+)"
+        rf"(?P<whole>[1-9]\d{{0,2}}(?P<group>[{group} '\xa0\u202f\u2019])\d{{3}}(?>(?P=group)\d{{3}})*+|\d*+)"
         rf"(?:[{mark}](?P<fraction>\d*+))?(?P<exponent>[eE][+-]?\d{{1,4}})?",
         re.ASCII,
     )
@@ -27,7 +27,7 @@ def clean_integer(text: str, column: ColumnType, spelling: Spelling) -> str:
     number = _read(text, spelling, whole=True)
     if number != number.to_integral_value():
         raise ValueError("is not a whole number")
-    if int(number.as_tuple().exponent) > 0:
+    if int(number.as_tuple().exponent) > 0 or ("e" in text.lower() and not -(2**53) < number < 2**53):
         raise ValueError("has lost its last digits to scientific notation, as when a spreadsheet saves a long number")
     limit = 1 << (INTEGER_BITS[column.name] - 1)
     if not -limit <= number < limit:
@@ -53,6 +53,10 @@ def clean_numeric(text: str, column: ColumnType, spelling: Spelling) -> str:
     return plain.rstrip("0").rstrip(".") if "." in plain else plain
 
 
+def clean_money(text: str, column: ColumnType, spelling: Spelling) -> str:
+    return clean_numeric(text.replace("$", "", 1), ColumnType("numeric", precision=19, scale=2), spelling)
+
+
 def clean_float(text: str, column: ColumnType, spelling: Spelling) -> str:
     """A fraction becomes the nearest float, as the column asks. A whole number, which may be an id, must be exact."""
     if _NOT_FINITE.fullmatch(text):
@@ -63,7 +67,7 @@ def clean_float(text: str, column: ColumnType, spelling: Spelling) -> str:
         (stored,) = struct.unpack("f", struct.pack("f", stored)) if abs(stored) < 3.4028235e38 + 1e30 else (math.inf,)
     if math.isinf(stored) or (number and not stored):
         raise ValueError("is outside the column's range")
-    if text[-1].isdigit() and number.as_tuple().exponent == 0 and "e" not in text.lower() and number != Decimal(stored):
+    if "e" not in text.lower() and number == number.to_integral_value() and number != Decimal(stored):
         raise ValueError(f"would be rounded to {stored:.0f} in a floating-point column")
     return str(number)
 
@@ -87,4 +91,4 @@ def _is_ambiguous(text: str, spelling: Spelling, *, whole: bool) -> bool:
         return False
     if "." in text:
         return whole or spelling.semicolons
-    return not whole or (spelling.semicolons and text.endswith("000"))
+    return not whole or spelling.semicolons

@@ -63,10 +63,7 @@ def clean_time(text: str, column: ColumnType, spelling: Spelling) -> str:
 
 def _read(text: str, spelling: Spelling) -> datetime:
     if spelling.date_format:
-        try:
-            return datetime.strptime(text, spelling.date_format)
-        except ValueError:
-            raise ValueError(f"is not a date in the format {spelling.date_format}") from None
+        return _read_declared(text, spelling.date_format)
     match = _DATE_TIME.fullmatch(text)
     if not match:
         raise ValueError("is not a date that starts with its year: declare its format, as in --date-format %d/%m/%Y")
@@ -75,6 +72,17 @@ def _read(text: str, spelling: Spelling) -> datetime:
     except ValueError:
         raise ValueError("is not a day of the calendar") from None
     return datetime.combine(day, _clock(match)) if match["hour"] else day
+
+
+def _read_declared(text: str, date_format: str) -> datetime:
+    try:
+        moment = datetime.strptime(text, date_format)
+    except ValueError:
+        raise ValueError(f"is not a date in the format {date_format}") from None
+    # strptime takes 2024111 for 1 November, though it could be 11 January.
+    if re.fullmatch("(%[YymdHMS])+", date_format) and len(text) != len(f"{datetime(2000, 1, 1):{date_format}}"):
+        raise ValueError(f"has too few digits for the format {date_format}")
+    return moment
 
 
 def _clock(match: re.Match[str]) -> time:

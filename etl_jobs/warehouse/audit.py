@@ -2,11 +2,13 @@
 
 import json
 import os
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from etl_jobs.batch import Reject
 from etl_jobs.errors import BadDataError
+from etl_jobs.reading.header import MAX_COLUMNS
 from etl_jobs.warehouse.dialect import Dialect
 from etl_jobs.warehouse.schema import TableName, quote_all
 
@@ -42,7 +44,7 @@ class Audit:
     def __init__(self, warehouse: Dialect, table: TableName) -> None:
         self._warehouse = warehouse
         self._table = warehouse.literal(str(table))
-        self._run = os.environ.get("ETL_RUN") or None
+        self.run = os.environ.get("ETL_RUN") or None
         self._started_at = datetime.now(UTC)
         if not (warehouse.exists(LOADS) and warehouse.exists(REJECTS)):
             statements = (
@@ -61,11 +63,11 @@ class Audit:
         return last[0] if last else None
 
     def has_appended(self, digest: str) -> bool:
-        """Whether this run has put the same bytes in the table, and no full refresh has removed them since."""
+        """Whether this run has put the same batch in the table, and no full refresh has removed them since."""
         literal = self._warehouse.literal
         earlier = self._warehouse.first(
             f"SELECT 1 FROM {LOADS.sql} WHERE table_name = {self._table} AND digest = {literal(digest)} "
-            f"AND COALESCE(run, '') = {literal(self._run or '')} AND load_number >= (SELECT "
+            f"AND COALESCE(run, '') = {literal(self.run or '')} AND load_number >= (SELECT "
             f"COALESCE(max(load_number), 0) FROM {LOADS.sql} WHERE table_name = {self._table} AND started_afresh)"
         )
         return earlier is not None
@@ -76,7 +78,7 @@ class Audit:
         number = (last or 0) + 1
         fields = entry._asdict() | {
             "load_number": number,
-            "run": self._run,
+            "run": self.run,
             "started_at": self._started_at,
             "finished_at": datetime.now(UTC),
         }
@@ -105,7 +107,7 @@ class Rejects:
         if self.count > self._limit:
             over = f" (bad row {self.count}, past --max-rejects {self._limit})" if self._limit else ""
             raise BadDataError(_describe(reject) + over)
-        cells = json.dumps(list(reject.cells[:MAX_STORED_CHARACTERS]), ensure_ascii=False)
+        cells = _as_json(reject.cells)
         self._pending.append(_literals(self._warehouse, reject.line, reject.column, reject.value, reject.reason, cells))
         if len(self._pending) == _REJECTS_AN_INSERT:
             self.flush()
@@ -124,6 +126,16 @@ def _describe(reject: Reject) -> str:
         value = reject.value or ""
         return f"{place}: {value[:80]!r}{'…' * (len(value) > 80)} {reject.reason}"
     return f"{place} {reject.reason}: {str(list(reject.cells[:50]))[:200]}"
+
+
+def _as_json(cells: Sequence[str | None]) -> str:
+    """Long cells are cut, rather than the JSON around them."""
+    cells, length = cells[:MAX_COLUMNS], MAX_STORED_CHARACTERS
+    while (
+        len(text := json.dumps([cell and cell[:length] for cell in cells], ensure_ascii=False)) > MAX_STORED_CHARACTERS
+    ):
+        length //= 2
+    return text
 
 
 def _literals(warehouse: Dialect, *values: object) -> str:

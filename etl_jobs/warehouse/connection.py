@@ -53,9 +53,9 @@ def connect() -> Iterator[Dialect]:
 
 
 def explain(error: psycopg2.Error, where: str = "the warehouse") -> errors.JobError:
-    if error.pgcode is None and isinstance(error, psycopg2.OperationalError | psycopg2.InterfaceError):
+    if error.pgcode is None and not isinstance(error, psycopg2.ProgrammingError):
         return errors.WarehouseDownError(f"lost the connection to the warehouse: {server_message(error)}")
-    code = error.pgcode or "08"
+    code = error.pgcode or ""
     kinds = (kind for prefix, kind in _ERROR_BY_SQLSTATE.items() if code.startswith(prefix))
     return next(kinds, errors.ConfigurationError)(f"{where}: {server_message(error)}")
 

@@ -109,6 +109,10 @@ class Dialect(ABC):
     def enforces_key(self, table: TableName, key: Sequence[str]) -> bool:
         return False
 
+    def intercepts_writes(self, table: TableName) -> bool:
+        """Whether a trigger, rule or row policy could make a statement do less than it says."""
+        return False
+
     def keep_latest(self, names: Sequence[str], key: Sequence[str], latest_by: str) -> int:
         """Drop staged rows that a newer row of their key outdates, and exact copies. Return how many remain."""
         self.execute(

@@ -50,6 +50,9 @@ class Postgres(Dialect):
         self._take_turn(str(table))
         if definition:
             existed = self.exists(table)
+            if existed:
+                # Readers queue behind an ALTER TABLE that waits, even one that will change nothing.
+                self.execute("SET LOCAL lock_timeout = '3s'")
             for statement in definition:
                 self.execute(statement)
             # ALTER TABLE blocks readers until it commits. A new table, though, appears only with its rows.
@@ -83,6 +86,8 @@ class Postgres(Dialect):
         *,
         may_reject: bool,
     ) -> int:
+        # Where the server reads a date itself, as in a composite type, 03/04/2024 is now an error and not a guess.
+        self.execute("SET LOCAL DateStyle = 'ISO, YMD'")
         return Copier(self.cursor, target, columns, reject).copy(batches, may_reject=may_reject)
 
     def create_stage(self, table: TableName, columns: Sequence[Column]) -> None:
@@ -99,6 +104,10 @@ class Postgres(Dialect):
     def enforces_key(self, table: TableName, key: Sequence[str]) -> bool:
         return any(set(unique) <= set(key) for unique in self._unique_keys(table))
 
+    def intercepts_writes(self, table: TableName) -> bool:
+        features = "relhastriggers OR relhasrules OR relrowsecurity OR relhassubclass"
+        return bool(self.row(f"SELECT {features} FROM pg_class WHERE oid = {self._oid(table)}")[0])
+
     def keep_latest(self, names: Sequence[str], key: Sequence[str], latest_by: str) -> int:
         # Rows are compared as text, since json and some other types have no equality for DISTINCT.
         keys, newest = quote_all(key), quote(latest_by)
@@ -112,7 +121,11 @@ class Postgres(Dialect):
         return int(self.row(f"SELECT count(*) FROM {STAGE}")[0])
 
     def delete(self, table: TableName, condition: str = "TRUE") -> int:
-        self._refuse_cascade(table)
+        for child, is_itself in self._cascades(table):
+            if not (is_itself and condition == "TRUE"):
+                raise ConfigurationError(
+                    f"deleting rows of {table} would change {child} by a foreign key's ON DELETE: use --mode upsert"
+                )
         return super().delete(table, condition)
 
     def insert_staged(self, table: TableName, names: Sequence[str], condition: str = "TRUE") -> None:
@@ -123,7 +136,6 @@ class Postgres(Dialect):
         key = self._key_for_comparing(table, names)
         if not key:
             return super().replace_with_staged(table, names)
-        self._refuse_cascade(table)
         # The planner would hash whole rows, which spills to disk and takes longer than a merge along the index.
         self.execute("SET LOCAL enable_hashjoin = off")
         previous, removed, added, staged = self.row(
@@ -186,21 +198,21 @@ class Postgres(Dialect):
         return [names for (names,) in self.cursor.fetchall()]
 
     def _key_for_comparing(self, table: TableName, names: Sequence[str]) -> Sequence[str]:
-        """Empty if a column is to take its default afresh, or if partitions make a ctid ambiguous."""
+        """Empty if partitions make a ctid ambiguous, a delete would cascade, or a column is to take its default."""
         (has_children,) = self.row(f"SELECT relhassubclass FROM pg_class WHERE oid = {self._oid(table)}")
-        if has_children or set(names) != set(self._types):
+        if has_children or self._cascades(table) or set(names) != set(self._types):
             return ()
         return next((key for key in self._unique_keys(table) if set(key) <= set(names)), ())
 
-    def _refuse_cascade(self, table: TableName) -> None:
-        child = self.first(
-            "SELECT conrelid::regclass::text FROM pg_constraint "
-            f"WHERE confrelid = {self._oid(table)} AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')"
+    def _cascades(self, table: TableName) -> list[tuple[str, bool]]:
+        """The tables that a delete would change through a foreign key, and whether each is the table itself."""
+        oid = self._oid(table)
+        self.execute(
+            f"WITH parts AS (SELECT {oid} UNION SELECT relid FROM pg_partition_tree({oid})) "
+            "SELECT conrelid::regclass::text, conrelid IN (TABLE parts) FROM pg_constraint "
+            "WHERE confrelid IN (TABLE parts) AND confdeltype IN ('c', 'n', 'd')"
         )
-        if child:
-            raise ConfigurationError(
-                f"deleting rows of {table} would change {child[0]} through a foreign key's ON DELETE: use --mode upsert"
-            )
+        return self.cursor.fetchall()
 
     def _oid(self, table: TableName) -> str:
         return f"{self.literal(table.sql)}::regclass"

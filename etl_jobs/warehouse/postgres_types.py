@@ -12,11 +12,10 @@ _TYPE = """
                     CASE WHEN typcategory = 'A' THEN typelem END)
     FROM pg_type t WHERE t.oid = {oid}"""
 _WITH_SECONDS = ("time", "timetz", "timestamp", "timestamptz", "interval")
-# These types cut or round their input without an error.
+# These types cut their input without an error.
 _SILENT_LIMITS = {
     "name": ColumnType("name", max_bytes=63),
     "char": ColumnType("char", max_bytes=1),
-    "money": ColumnType("money", scale=2),
 }
 
 

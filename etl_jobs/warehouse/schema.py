@@ -8,6 +8,7 @@ from etl_jobs.errors import UsageError
 
 # PostgreSQL cuts a longer name without an error.
 MAX_NAME_BYTES = 63
+TEXT_TYPES = ("text", "varchar", "bpchar")
 
 _NAME = r'"[^"\0]+"|[^\W\d][\w$]*'
 

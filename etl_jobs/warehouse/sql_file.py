@@ -12,7 +12,7 @@ from etl_jobs.warehouse.schema import TableName
 _TOKEN = re.compile(
     r"""
       (?P<comment>--[^\r\n]*+) | (?P<block>/\*)
-    | [eE]'(?:[^'\\]++|\\.|'')*+' | '[^']*+' | "[^"]*+"
+    | [eE]'(?>[^'\\]++|\\.|'')*+' | '[^']*+' | "[^"]*+"
     | \$(?P<tag>(?:[^\W\d]\w*+)?)\$.*?\$(?P=tag)\$
     | (?P<unclosed>[eE]?'|"|\$(?:[^\W\d]\w*+)?\$)
     | %\((?P<parameter>\w+)\)s | (?P<table>\{table\}) | \w[\w$]*+ | \s++ | .
@@ -20,6 +20,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _COMMENT_MARK = re.compile(r"/\*|\*/")
+_REMOVES_ROWS = re.compile(r"(?:drop\s+(?:table|schema)|truncate|delete)\b", re.IGNORECASE)
 _TRANSACTION_CONTROL = re.compile(
     r"(?:begin|start\s+transaction|commit|end|abort|prepare\s+transaction|rollback(?!\s+(?:\w+\s+)?to\b))\b",
     re.IGNORECASE,
@@ -37,6 +38,17 @@ def read_statements(path: str, table: TableName | None, parameters: Mapping[str,
         statements = split_statements(text, table, parameters)
     except ValueError as error:
         raise UsageError(f"{path} {error}") from None
+    return statements
+
+
+def read_definition(path: str | None, table: TableName | None) -> list[str]:
+    """A `--ddl` file is committed apart from the load, so what it removed would stay removed if the load failed."""
+    statements = read_statements(path, table, {}) if path else []
+    for statement in statements:
+        if removal := _REMOVES_ROWS.match(statement):
+            raise UsageError(
+                f"{path} holds {removal[0].upper()}, but runs on every load: write CREATE TABLE IF NOT EXISTS"
+            )
     return statements
 
 

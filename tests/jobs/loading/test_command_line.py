@@ -27,6 +27,7 @@ PASSWORD = "ca/na@ry"
         "--table s.t --max-rejects -1",
         "--table s.t --date-format %d/%m",
         "--table s.t --date-format %Y%Z",
+        "--table s.t --date-format %d/%M/%Y",
         "--table s.t --transform clean",
         "--table s.t --delimiter ab",
     ],

@@ -16,10 +16,11 @@ SAVED = {
     "cr": PLAIN.replace("\n", "\r"),
     "no final newline": PLAIN.rstrip(),
     "byte-order mark before a quote": '\ufeff"order_id","name"\n"1","a,;\tb"\n"2","한"\n',
-    "title": "Orders, by name\n\n" + PLAIN,
-    "title padded by a spreadsheet": "name,\n,\n" + PLAIN,
+    "title": "Orders by name\n\n" + PLAIN,
+    "title padded by a spreadsheet": "Orders,\n,\n" + PLAIN,
     "excel's separator line": 'sep=;\norder_id;name\n1;"a,;\tb"\n2;한\n',
     "blank rows": "\n" + PLAIN.replace("\n", "\n\n,\n  \n"),
+    "rows of spaces": PLAIN + " , \n",
     "trailing delimiters": PLAIN.replace("\n", ",,\n"),
     "spaces after commas": 'order_id, name\n1, "a,;\tb"\n2, 한\n',
     "other case and order": 'NAME ,Order ID\n"a,;\tb",1\n한,2\n',
@@ -32,6 +33,8 @@ BROKEN = {
     "order_id,name\n1,a\norder_id,name\n2,b\n": "line 3 repeats the header",
     "order_id,name,\n1,a,lost\n": "line 2: 'lost' is in column 3, which has no header",
     "order_id,name,Name\n1,a,b\n": "both name the column name",
+    "1,a\norder_id,name\n2,b\n": "--skip-lines 1",
+    "order_id\n1\norder_id,name\n2,b\n": "line 3 has 2 cells",
     "1,a\n2,b\n": "looks like a rename",
     "<html>\n<body>Sign in</body>\n": "'<html>'",
     PLAIN.encode("cp949"): "line 3 is not utf-8 text",
@@ -83,6 +86,7 @@ def test_an_absent_column_takes_its_default(db, load):
 
 def test_an_unknown_and_an_absent_column_look_like_a_rename(db, load):
     load("order_id,title\n1,a\n", "--skip-extra-columns").fails(65, "'title'", "'name'", "rename")
+    load("order_id,\n1,a\n", "--skip-extra-columns").fails(65, "no header")
     load("order_id,title\n1,a\n", "--map", "title=").succeeds()
     assert db.rows() == [(1, None)]
 

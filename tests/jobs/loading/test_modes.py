@@ -1,5 +1,7 @@
 import pytest
 
+from sample_sources.server import running
+
 UPSERT = ("--mode", "upsert", "--key", "id")
 WINDOW = ("--mode", "window", "--window-column", "id", "--from", "2", "--to", "4")
 MODES = [(), UPSERT, ("--mode", "append"), WINDOW]
@@ -79,6 +81,48 @@ def test_a_reload_keeps_a_changed_row_that_is_referenced(db, load):
     assert db.rows() == [(1, "b")]
 
 
+def test_a_cascade_within_the_table_loses_no_row(db, load):
+    db("CREATE TABLE s.t (id int PRIMARY KEY, boss int REFERENCES s.t ON DELETE CASCADE, name text)")
+    for name in ("Ann", "Anne"):
+        load(f"id,boss,name\n2,,{name}\n9,2,Bo\n").succeeds()
+    load("id,boss,name\n2,,Annie\n", *WINDOW).fails(78, "ON DELETE")
+    assert db.rows() == [(2, None, "Anne"), (9, 2, "Bo")]
+
+
+def test_a_cascade_from_a_partition_is_refused(db, load):
+    db("CREATE TABLE s.t (id int PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE s.part PARTITION OF s.t DEFAULT")
+    db("CREATE TABLE s.child (id int REFERENCES s.part ON DELETE CASCADE); INSERT INTO s.t VALUES (1)")
+    load("id\n1\n").fails(78, "s.child")
+
+
+@pytest.mark.parametrize("event", ["DELETE", "INSERT"])
+def test_a_trigger_that_swallows_writes_fails_a_reload(db, load, event):
+    db("CREATE TABLE s.t (id int); INSERT INTO s.t VALUES (1)")
+    db("CREATE FUNCTION s.skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'")
+    db(f"CREATE TRIGGER skip BEFORE {event} ON s.t FOR EACH ROW EXECUTE FUNCTION s.skip()")
+    load("id\n2\n").fails(78, "a trigger")
+    assert db.rows() == [(1,)]
+
+
+def test_append_and_window_keep_a_key_unique_against_the_table(db, load):
+    db("CREATE TABLE s.t (id int, name text); INSERT INTO s.t VALUES (1, 'a')")
+    for mode in (("--mode", "append"), WINDOW):
+        load("id,name\n2,a\n", *mode, "--key", "name").fails(65, "would hold the key name=a")
+
+
+def test_text_is_not_put_in_order(load, table):
+    load("id,name\n1,9\n1,10\n", *UPSERT, "--latest-by", "name").fails(2, "name is text")
+
+
+def test_a_retried_append_from_a_url_that_has_grown_adds_nothing(db, etl, monkeypatch):
+    monkeypatch.setenv("ETL_RUN", "dag/run/task")
+    with running() as server:
+        for body in ("id\n1\n", "id\n1\n2\n"):
+            server.inject(kind="body", value=body, times=1)
+            etl("load", f"{server.url}/ids.csv", "--table", "s.t", "--create", "--mode", "append").succeeds()
+    assert db.rows() == [("1",)]
+
+
 def test_partitioned_tables_load(db, load):
     db("CREATE TABLE s.t (id int PRIMARY KEY, name text) PARTITION BY LIST (id)")
     db("CREATE TABLE s.one PARTITION OF s.t FOR VALUES IN (1); CREATE TABLE s.rest PARTITION OF s.t DEFAULT")
@@ -103,7 +147,7 @@ def test_upsert_refuses_a_repeated_or_empty_key(db, load, table):
 
 def test_upsert_refuses_a_key_that_the_table_already_repeats(db, load):
     db("CREATE TABLE s.t (id int, name text); INSERT INTO s.t VALUES (1, 'a'), (1, 'b')")
-    load("id,name\n1,c\n", *UPSERT).fails(65, "already holds the key id=1")
+    load("id,name\n1,c\n", *UPSERT).fails(65, "would hold the key id=1")
 
 
 def test_latest_by_picks_the_newest_in_the_batch_and_against_the_table(db, load):

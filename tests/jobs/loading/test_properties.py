@@ -54,7 +54,7 @@ def test_arrow_reads_what_was_written_or_stands_aside(rows, quoting, ending):
     columns = columnar.parse(
         text.getvalue().removesuffix(ending).encode(), Header(["one", "two"], Syntax(","), 0, 1), ()
     )
-    if all(map(any, rows)) and not text.getvalue().startswith("\ufeff"):
+    if all("".join(row).strip() for row in rows) and not text.getvalue().startswith("\ufeff"):
         assert [column.to_pylist() for column in columns] == [[row[side] or None for row in rows] for side in (0, 1)]
     else:
         assert columns is None

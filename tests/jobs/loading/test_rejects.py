@@ -52,5 +52,10 @@ def test_many_rejects_are_all_kept(db, load):
     assert db("SELECT count(DISTINCT line), (SELECT count(*) FROM s.t) FROM etl.rejects") == [(259, 1741)]
 
 
+def test_a_long_reject_is_still_json(db, load):
+    load(rows_with({5: "x" * 50_000 + ",1,{}"}), "--max-rejects", "1").succeeds()
+    assert db("SELECT cells::json ->> 2 FROM etl.rejects") == [("{}",)]
+
+
 def test_a_file_of_nothing_but_rejects_is_an_empty_source(load):
     load("id,amount,doc\nx,1,{}\n", "--max-rejects", "5").fails(65, "no rows")

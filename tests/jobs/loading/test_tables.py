@@ -40,6 +40,11 @@ def test_a_broken_definition_is_not_retried(load, file):
     load("id\n1\n", "--ddl", "absent.sql").fails(78, "absent.sql")
 
 
+def test_a_definition_may_not_remove_rows(load, file):
+    ddl = file("drop table if exists {table}; CREATE TABLE {table} (id int)", "t.sql")
+    load("id\n1\n", "--ddl", ddl).fails(2, "DROP TABLE")
+
+
 def test_identity_columns_take_the_files_values_or_their_own(db, load):
     db("CREATE TABLE s.t (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text)")
     load("name\na\n").succeeds()

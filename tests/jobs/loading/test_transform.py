@@ -36,6 +36,13 @@ def test_an_empty_string_from_the_function_is_null(db, load, transform):
     assert db.rows() == [(1, None)]
 
 
+def test_floats_load_as_integers_only_while_they_are_exact(db, load, transform):
+    db("CREATE TABLE s.t (id bigint)")
+    load("id\n9007199254740993\n", *transform("return frame.astype(float)")).fails(65, "lost its last digits")
+    load("id\n10000000000\n", *transform("return frame.astype(float)")).succeeds()
+    assert db.rows() == [(10_000_000_000,)]
+
+
 def test_a_named_index_is_a_column(db, load, transform):
     db("CREATE TABLE s.t (id int, name text)")
     load("id,name\n1,a\n", *transform("return frame.set_index('id')")).succeeds()

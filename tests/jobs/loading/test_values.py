@@ -48,6 +48,8 @@ LOADS = [
     ("inet", "10.0.0.1/8", "10.0.0.1/8"),
     ("bit(3)", "101", "101"),
     ("money", "12.50", "$12.50"),
+    ("money", "-$1,012.50", "-$1,012.50"),
+    ("int[]", "[0:1]={1,2}", "[0:1]={1,2}"),
     ("point", "(1,2)", "(1,2)"),
     ("s.mood", "calm", "calm"),
     ("s.pair", "(1,x)", "(1,x)"),
@@ -73,6 +75,9 @@ REFUSED = [
     ("s.cheap", "-1", "violates check"),
     ("float8", "9007199254740993", "rounded"),
     ("float8", "1e999", "range"),
+    ("money", "12,50", "--decimal-mark"),
+    ("daterange[]", '{"[03/04/2024,)"}', "out of range"),
+    ("float8", "9007199254740993.0", "rounded"),
     ("real", "16777217", "rounded"),
     ("real", "1e-60", "range"),
     ("bool", "2", "not true or false"),
@@ -151,3 +156,9 @@ def test_a_local_time_at_a_clock_change_is_refused(db, load, text):
 def test_beside_semicolons_a_dot_may_mark_thousands(db, load):
     db("CREATE TABLE s.t (id int, v float8)")
     load("id;v\n1;1.234\n").fails(65, "'1.234'", "--decimal-mark")
+    load("id;v\n1,500;1\n").fails(65, "'1,500'", "--decimal-mark")
+
+
+def test_a_format_without_separators_needs_every_digit(db, load):
+    db("CREATE TABLE s.t (v date)")
+    load("v\n1112024\n", "--date-format", "%d%m%Y").fails(65, "too few digits")
