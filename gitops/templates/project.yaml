@@ -16,7 +16,6 @@ spec:
   clusterResourceWhitelist:
     - {group: "", kind: Namespace, name: airflow}
     - {group: "", kind: Namespace, name: etl-jobs}
-    - {group: scheduling.k8s.io, kind: PriorityClass, name: etl-job}
     - {group: admissionregistration.k8s.io, kind: ValidatingAdmissionPolicy}
     - {group: admissionregistration.k8s.io, kind: ValidatingAdmissionPolicyBinding}
     {{- if $local }}

@@ -18,7 +18,6 @@ data:
       serviceAccountName: etl-job
       automountServiceAccountToken: false
       enableServiceLinks: false
-      priorityClassName: etl-job
       terminationGracePeriodSeconds: 10
       nodeSelector: {{ toJson .Values.jobs.nodeSelector }}
       tolerations: {{ toJson .Values.jobs.tolerations }}
@@ -52,14 +51,6 @@ metadata:
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 automountServiceAccountToken: false
----
-apiVersion: scheduling.k8s.io/v1
-kind: PriorityClass
-metadata:
-  name: etl-job
-description: Freed room goes to a waiting job before a new worker, which would only wait for a job of its own.
-value: 1
-preemptionPolicy: Never
 ---
 apiVersion: v1
 kind: ResourceQuota
