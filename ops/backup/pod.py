@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Iterator
@@ -27,11 +28,10 @@ class DatabasePod:
     cluster: Cluster
     name: str
 
-    def execute(self, *command: str, stdin: IO[bytes] | None = None, stdout: IO[bytes] | None = None) -> str:
-        options = ("--namespace", AIRFLOW_NAMESPACE, *(["--stdin"] if stdin else []))
+    def execute(self, *command: str, stdout: IO[bytes] | None = None) -> str:
         done = subprocess.run(
-            self.cluster.kubectl_command("exec", *options, self.name, "--", *command),
-            stdin=stdin or subprocess.DEVNULL,
+            self._exec(self.name, "--", *command),
+            stdin=subprocess.DEVNULL,
             stdout=stdout or subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -39,6 +39,9 @@ class DatabasePod:
         if done.returncode:
             raise Failure(done.stderr.partition("command terminated with exit code")[0].strip() or done.stderr)
         return (done.stdout or "").strip()
+
+    def _exec(self, *arguments: str) -> list[str]:
+        return self.cluster.kubectl_command("exec", "--namespace", AIRFLOW_NAMESPACE, *arguments)
 
     def script(self, *arguments: str) -> str:
         """See charts/migration/files/database.sh."""
@@ -48,11 +51,19 @@ class DatabasePod:
         return sorted(self.execute("find", "/backups", "-maxdepth", "1", "-name", "*.tar", "-printf", r"%f\n").split())
 
     def upload(self, source: Path, target: str) -> None:
+        """Closing an exec's input can lose its last bytes, so it stays open and the pod reads an exact count."""
+        receive = ("sh", "-c", 'head --bytes "$1" >"$2"', "-", str(source.stat().st_size), target)
+        command = self._exec("--stdin", self.name, "--", *receive)
         try:
-            with source.open("rb") as file:
-                self.execute("dd", f"of={target}", "bs=1M", "status=none", stdin=file)
+            with source.open("rb") as file, subprocess.Popen(command, stdin=subprocess.PIPE) as kubectl:
+                assert kubectl.stdin
+                shutil.copyfileobj(file, kubectl.stdin)
+                kubectl.stdin.flush()
+                kubectl.wait()
         except OSError as error:
-            raise Failure(f"Cannot read {source}: {error.strerror}") from None
+            raise Failure(f"Could not send {source}: {error.strerror}") from None
+        if kubectl.returncode:
+            raise Failure(f"Could not send {source}; the cause is above.")
 
     def download(self, source: str, target: Path) -> None:
         """The target appears only when it is whole, and only its owner can read it."""

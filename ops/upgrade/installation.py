@@ -43,8 +43,8 @@ class Installation:
 def deployed_revisions(cluster: Cluster) -> Revisions:
     scheduler = "airflow-scheduler"
     cluster.get(f"/apis/apps/v1/namespaces/{AIRFLOW_NAMESPACE}/deployments/{scheduler}")
-    inside = ("exec", "--stdin", "--namespace", AIRFLOW_NAMESPACE, f"deployment/{scheduler}", "--")
-    return dict(_answer(cluster.kubectl(*inside, "python", "-", "revisions", stdin=MIGRATE.read_text())))
+    inside = ("exec", "--namespace", AIRFLOW_NAMESPACE, f"deployment/{scheduler}", "--")
+    return dict(_answer(cluster.kubectl(*inside, "python", "-c", MIGRATE.read_text(), "revisions")))
 
 
 def _answer(output: str) -> Any:

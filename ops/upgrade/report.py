@@ -99,7 +99,8 @@ def _dry_run(cluster: Cluster, manifests: list[Manifest]) -> Finding:
 
 def dry_run(cluster: Cluster, manifests: list[Manifest]) -> subprocess.CompletedProcess[str]:
     """Refusals and warnings are on standard error."""
-    command = cluster.kubectl_command("apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", "-")
+    options = ("--server-side", "--field-manager=upgrade-check", "--force-conflicts", "--dry-run=server")
+    command = cluster.kubectl_command("apply", *options, "--filename", "-")
     everything = json.dumps({"apiVersion": "v1", "kind": "List", "items": manifests})
     return subprocess.run(command, input=everything, capture_output=True, text=True)
 

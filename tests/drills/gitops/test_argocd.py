@@ -192,7 +192,7 @@ def test_a_backup_comes_back_and_a_bad_or_declined_one_changes_nothing(cluster, 
     lost = "SELECT count(*) FROM dag_run WHERE run_id = 'during-a-release'"
 
     assert "not a whole backup" in checkout.make("restore", FILE=cut, YES=1, check=False).stdout
-    assert "Aborted" in checkout.make("restore", FILE=backup, stdin="n\n", check=False).stdout
+    assert "Go on?" in checkout.make("restore", FILE=backup, stdin="n\n", check=False).stdout
     assert metadata(lost) == [["0"]]
 
     checkout.make("restore", FILE=backup, stdin="y\n")
