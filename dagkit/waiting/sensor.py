@@ -32,7 +32,6 @@ class WaitFor(BaseOperator, metaclass=PositionalArguments):
     :param skip_on_timeout: Skip instead of failing after `timeout`. A failed target still fails the sensor.
     """
 
-    positional = ("task_id", "targets")
     ui_color = "#e6f1f2"
 
     def __init__(
