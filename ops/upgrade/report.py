@@ -74,11 +74,14 @@ def _diff(environment: str, manifests: list[Manifest]) -> Finding:
     lines = [
         line
         for path in sorted(before | after)
-        for line in difflib.unified_diff(
-            before.get(path, "").splitlines(), after.get(path, "").splitlines(), path, path, n=2, lineterm=""
-        )
+        for line in difflib.unified_diff(_lines(before, path), _lines(after, path), path, path, n=2, lineterm="")
     ]
     return Finding(title, "\n".join(lines) or "No change.")
+
+
+def _lines(files: dict[str, str], path: str) -> list[str]:
+    """Without the label that names the chart's version, which would put every object in the diff."""
+    return [line for line in files.get(path, "").splitlines() if not line.lstrip().startswith("chart: airflow-")]
 
 
 def _dry_run(cluster: Cluster, manifests: list[Manifest]) -> Finding:

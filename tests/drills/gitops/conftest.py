@@ -19,12 +19,12 @@ def checkout(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def pins():
-    """A module overrides this to deploy other versions."""
+def before_deploying():
+    """Each module overrides this with its own edits to the clone."""
 
 
 @pytest.fixture(scope="module")
-def cluster(checkout, pins):
+def cluster(checkout, before_deploying):
     node.delete()
     try:
         checkout.make("argocd", timeout=1800)

@@ -24,7 +24,7 @@ LEFTOVER = "charts/etl-runtime/templates/leftover.yaml"
 
 
 @pytest.fixture(scope="module")
-def pins(checkout):
+def before_deploying(checkout):
     checkout.write(LEFTOVER, "{apiVersion: v1, kind: ConfigMap, metadata: {name: leftover}}")
     checkout.commit("Add something to prune")
 

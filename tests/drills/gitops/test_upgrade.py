@@ -15,7 +15,7 @@ CHART, AIRFLOW = VERSIONS["chart"]["version"], VERSIONS["airflow"]
 
 
 @pytest.fixture(scope="module")
-def pins(checkout):
+def before_deploying(checkout):
     checkout.set_value("versions.yaml", "airflow", OLD_AIRFLOW)
     checkout.set_value("versions.yaml", "chart.version", OLD_CHART)
     checkout.make("lock")
