@@ -58,9 +58,9 @@ render: ## Write an environment's manifests: ENV= OUT=
 	$(ops)
 diff: ## Compare them with the last release: ENV=
 	$(ops)
-release: ## Commit them to the environment's branch: ENV=
+release: ## Commit them to the environment's branch: ENV= [PUSH=1]
 	$(ops)
-argocd: ## Rehearse on kind, with ArgoCD deploying the local environment
+argocd: ## Rehearse on kind, with ArgoCD deploying; ENV=production prints its Application
 	$(ops)
 
 ##@ Upgrades
@@ -68,7 +68,7 @@ upgrade-check: ## Report what an upgrade would break: CHART= [AIRFLOW=]
 	$(ops)
 lock: ## Lock the Python packages and the chart's digest again [UPGRADE=1]
 	$(ops)
-backup: ## Save and verify the metadata database [CONTEXT=]
+backup: ## Save and verify the metadata database [OUT=] [CONTEXT=]
 	$(ops)
 restore: ## Bring a backup back: FILE= [CONTEXT=]
 	$(ops)

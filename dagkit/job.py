@@ -44,7 +44,7 @@ class EtlJob(KubernetesPodOperator, metaclass=PositionalArguments):
             raise ValueError(f"{task_id}: size is one of {', '.join(spec.SIZES)}, not {size!r}")
         if kwargs.get("deferrable"):
             raise ValueError(f"{task_id}: an EtlJob watches its own pod and cannot be deferred")
-        super().__init__(task_id=task_id, arguments=arguments, **{"kubernetes_conn_id": None, **kwargs})
+        super().__init__(task_id=task_id, arguments=arguments, **kwargs)
         self.secret_names = list(dict.fromkeys(secrets))
         self.size = size
         # The sidecar that this flag adds to the stock operator's pod is left out of ours.
@@ -76,7 +76,7 @@ class EtlJob(KubernetesPodOperator, metaclass=PositionalArguments):
         match os.environ.get("ETL_JOB_RUNNER", "pod"):
             case "pod":
                 pod = spec.build(self, context, arguments, run)
-                return PodRunner(PodApi(self.hook.api_client), pod, self.log, lambda: self._stop_requested)
+                return PodRunner(PodApi(), pod, self.log, lambda: self._stop_requested)
             case "subprocess":
                 return ProcessRunner(arguments, self.secret_names, run, self.log, lambda: self._stop_requested)
             case other:

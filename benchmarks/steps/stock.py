@@ -45,8 +45,8 @@ def _install(cluster: Cluster, image: Image, password: str) -> None:
     cluster.kubectl(
         *create, "rolebinding", NAMESPACE, "--role", NAMESPACE, f"--serviceaccount={NAMESPACE}:airflow-worker"
     )
-    pins = f"defaultAirflowRepository={image.repository},defaultAirflowTag={image.tag},"
- f"airflowVersion={VERSIONS['airflow']}"
+    pins = f"defaultAirflowRepository={image.repository},defaultAirflowTag={image.tag}"
+    pins += f",airflowVersion={VERSIONS['airflow']}"
     run(
         *(tool("helm"), "install", "airflow", downloads.chart(), "--namespace", NAMESPACE),
         *("--values", Path(__file__).with_name("stock-values.yaml"), "--set-string", pins),

@@ -3,13 +3,9 @@
 import logging
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pod_causes import Cause, Kind, explain, explain_gone
 from pod_causes.steps import Step
-
-if TYPE_CHECKING:
-    from dagkit.job_pods.api import PodApi
 
 log = logging.getLogger(__name__)
 
@@ -29,19 +25,13 @@ def explain_dead_worker(step: Step, hostname: str | None) -> Cause:
 
 
 def _ask_kubernetes(step: Step, pod_name: str) -> Cause | None:
+    from dagkit.job_pods.api import PodApi
+
     namespace = NAMESPACE_FILE.read_text()
-    api = _pod_api(namespace)
+    api = PodApi(namespace)
     pods = [pod for pod in api.find(labelSelector="airflow-worker") if Step.of_pod(pod) == step]
     if pods:
         pod = max(pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
         return explain(pod, api.events(pod["metadata"]["name"]))
     last_seen = {"metadata": {"name": pod_name, "namespace": namespace, "labels": {"airflow-worker": ""}}}
     return explain_gone(last_seen, api.events(pod_name)) if pod_name else None
-
-
-def _pod_api(namespace: str) -> "PodApi":
-    from airflow.providers.cncf.kubernetes.hooks.kubernetes import KubernetesHook
-
-    from dagkit.job_pods.api import PodApi
-
-    return PodApi(KubernetesHook(conn_id=None, in_cluster=True).api_client, namespace)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from airflow.providers.cncf.kubernetes.kubernetes_helper_functions import generic_api_retry
-from kubernetes.client import ApiClient, ApiException
+from kubernetes.client import ApiClient, ApiException, Configuration
+from kubernetes.config import load_incluster_config
 
 Json = dict[str, Any]
 NAMESPACE = "etl-jobs"
@@ -13,8 +14,11 @@ STREAM_SECONDS = 60
 
 
 class PodApi:
-    def __init__(self, client: ApiClient, namespace: str = NAMESPACE) -> None:
-        self._client, self._namespace = client, namespace
+    def __init__(self, namespace: str = NAMESPACE) -> None:
+        # Not the provider's hook, which first spends a quarter of a second looking for a Connection.
+        settings = Configuration()
+        load_incluster_config(settings)
+        self._client, self._namespace = ApiClient(settings), namespace
 
     def create(self, pod: Json) -> Json:
         return self._json("POST", "pods", pod)

@@ -28,12 +28,11 @@ def remove_run_pods(context: Context) -> None:
 def _remove(dag_id: str, is_abandoned: Callable[[dict[str, str]], bool]) -> None:
     if os.environ.get("ETL_JOB_RUNNER", "pod") != "pod":
         return
-    from airflow.providers.cncf.kubernetes.hooks.kubernetes import KubernetesHook
     from airflow.providers.cncf.kubernetes.pod_generator import make_safe_label_value
 
     from dagkit.job_pods.api import PodApi
 
-    api = PodApi(KubernetesHook(conn_id=None, in_cluster=True).api_client)
+    api = PodApi()
     for pod in api.find(labelSelector=f"app.kubernetes.io/name=etl-job,dag_id={make_safe_label_value(dag_id)}"):
         if is_abandoned(pod["metadata"]["annotations"]):
             api.delete(pod)

@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import Context
+from kubernetes.client import ApiClient
 
 if TYPE_CHECKING:
     from dagkit.job import EtlJob
@@ -42,7 +43,7 @@ def build(job: "EtlJob", context: Context, arguments: list[str], run: str) -> di
     job.name, job.random_name_suffix = pod_name(ti), False
     job.arguments = [_literal(argument) for argument in arguments]
     pushes, job.do_xcom_push = job.do_xcom_push, False
-    pod: dict[str, Any] = job.hook.api_client.sanitize_for_serialization(job.build_pod_request_obj(context))
+    pod: dict[str, Any] = ApiClient().sanitize_for_serialization(job.build_pod_request_obj(context, dry_run=True))
     job.do_xcom_push = pushes
 
     # Labels are shortened and stripped of odd characters; annotations keep the true values.

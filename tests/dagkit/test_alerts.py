@@ -87,7 +87,7 @@ def kubernetes(monkeypatch, tmp_path):
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "unused")
     monkeypatch.setattr(dead_worker, "NAMESPACE_FILE", tmp_path / "namespace")
     api = SimpleNamespace(find=lambda **selectors: objects["pod"], events=lambda name: objects["event"])
-    monkeypatch.setattr(dead_worker, "_pod_api", lambda namespace: api)
+    monkeypatch.setattr("dagkit.job_pods.api.PodApi", lambda namespace: api)
     return objects
 
 

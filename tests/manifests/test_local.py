@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
-from kubernetes.client import ApiClient
 
 from dagkit import EtlJob
 from dagkit.job_pods import spec
@@ -25,7 +24,6 @@ def job_pod(local, tmp_path, monkeypatch):
     template = tmp_path / "template.yaml"
     template.write_text(local["ConfigMap", "job-pod"]["data"]["template.yaml"])
     monkeypatch.setattr(spec, "TEMPLATE", str(template))
-    monkeypatch.setattr(EtlJob, "hook", SimpleNamespace(api_client=ApiClient(), is_in_cluster=True))
     monkeypatch.setenv("ETL_JOB_IMAGE", "jobs:1")
     ti = SimpleNamespace(dag_id="d", task_id="t", run_id="a:b", map_index=-1, try_number=2, max_tries=2, id="id")
 
