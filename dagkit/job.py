@@ -32,7 +32,7 @@ class EtlJob(KubernetesPodOperator, metaclass=PositionalArguments):
     def __init__(
         self,
         task_id: str,
-        arguments: Sequence[Any],
+        arguments: list[Any],
         *,
         secrets: Sequence[str] = (),
         size: str = "small",
@@ -92,7 +92,7 @@ class EtlJob(KubernetesPodOperator, metaclass=PositionalArguments):
     def _leave(self, runner: PodRunner | ProcessRunner, context: Context) -> NoReturn:
         """A drain and a person's stop both arrive as SIGTERM; only the task's state tells them apart."""
         ti = context["ti"]
-        state = "running"
+        state: str | None = "running"
         with suppress(AirflowRuntimeError):
             states = ti.get_task_states(ti.dag_id, spec.map_index(ti), task_ids=[ti.task_id], run_ids=[ti.run_id])
             state = next(iter(states.get(ti.run_id, {}).values()), None)

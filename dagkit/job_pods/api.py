@@ -27,7 +27,7 @@ class PodApi:
         return next(iter(self.find(fieldSelector=f"metadata.name={name}")), None)
 
     def find(self, **selectors: str) -> list[Json]:
-        return list(self._json("GET", "pods", **selectors)["items"])
+        return list(self._json("GET", "pods", None, **selectors)["items"])
 
     def events(self, name: str) -> list[Json]:
         return list(self._json("GET", "events", fieldSelector=f"involvedObject.name={name}")["items"])
