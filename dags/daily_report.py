@@ -13,11 +13,13 @@ from dagkit import EtlJob, WaitFor, pipeline, table
 SOURCES = ["seoul_corona", "seoul_culture", "weather_forecast.load_forecast"]
 SUMMARY = "analytics.daily_summary"
 QUERY = ["warehouse/queries/daily_summary.sql", "--param", "day={{ run_time() | ds }}"]
+INPUTS = ["corona_cases", "corona_vaccinations", "exhibitions", "weather_forecast"]
+READS = [f"--reads=raw_data.{name}" for name in INPUTS]  # Days made from samples go when an input turns real.
 TARGET = ["--table", SUMMARY, "--ddl", "warehouse/tables/daily_summary.sql", "--check", "unique=report_date"]
 
 with pipeline("daily_report", schedule="0 8 * * *", timezone="Asia/Seoul", owner="data", owns_date=True):
     wait = WaitFor("wait", SOURCES, within=timedelta(days=1))
-    summarise = EtlJob("summarise", ["sql", *QUERY, *TARGET], secrets=["warehouse"], outlets=[table(SUMMARY)])
+    summarise = EtlJob("summarise", ["sql", *QUERY, *READS, *TARGET], secrets=["warehouse"], outlets=[table(SUMMARY)])
     publish = TriggerDagRunOperator(
         task_id="publish",
         trigger_dag_id="publish_report",

@@ -24,6 +24,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--table", type=TableName.parse, metavar="SCHEMA.NAME", help="the table it writes: {table} in the file")
     add("--ddl", metavar="FILE", help="SQL that creates or updates that table; runs first")
     add(
+        "--reads",
+        action="append",
+        default=[],
+        type=TableName.parse,
+        metavar="SCHEMA.NAME",
+        help="a table it reads; rows made from samples are deleted once that table holds real ones",
+    )
+    add(
         "--check",
         action="append",
         default=[],
@@ -34,11 +42,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def check_arguments(arguments: Namespace) -> None:
-    if (arguments.check or arguments.ddl) and not arguments.table:
-        raise UsageError("--check and --ddl need --table")
+    if (arguments.check or arguments.ddl or arguments.reads) and not arguments.table:
+        raise UsageError("--check, --ddl and --reads need --table")
 
 
 def run(arguments: Namespace) -> Result:
+    from etl_jobs.loading import samples
     from etl_jobs.warehouse.audit import Audit, Entry
     from etl_jobs.warehouse.connection import connect
 
@@ -52,14 +61,23 @@ def run(arguments: Namespace) -> Result:
             warehouse.commit()
             return {"rows": rows}
         audit = Audit(warehouse, table)
-        if warehouse.open_table(table, definition):
+        if exists := bool(warehouse.open_table(table, definition)):
             warehouse.lock(table)
+        sampled, afresh = None, False
+        if reads := [read for read in arguments.reads if read != table]:
+            sampled = samples.digest_of_sampled(warehouse, reads)
+            # Sources turn real one at a time, and each one outdates the rows made so far.
+            same_samples = sampled is not None and not audit.has_read_other_samples(arguments.file, sampled)
+            afresh = not exists or samples.make_way(warehouse, audit, table, is_sample=same_samples)
         rows = _execute(warehouse, arguments.file, statements)
         if not warehouse.exists(table):
             raise ConfigurationError(f"the table {table} does not exist: create it in the file, or pass --ddl FILE")
         if failures := [failure for check in arguments.check if (failure := check.failure(warehouse, table))]:
             raise BadDataError(f"{table} fails its checks, so {arguments.file} is rolled back: {'; '.join(failures)}")
-        audit.record(Entry("sql", arguments.file, rows))
+        entry = Entry("sql", arguments.file, rows, started_afresh=afresh)
+        if sampled:
+            entry = entry._replace(is_sample=True, sample_rows=warehouse.count(table), digest=sampled)
+        audit.record(entry)
         warehouse.commit()
     return {"table": str(table), "rows": rows}
 

@@ -101,8 +101,9 @@ class _Load:
 
     def _lock(self) -> bool:
         """Returns whether the table is empty."""
-        self._warehouse.lock(self._options.table)
-        return samples.make_way(self._warehouse, self._audit, self._options, is_sample=self._source.is_sample)
+        warehouse, table, replacing = self._warehouse, self._options.table, self._options.mode == "replace"
+        warehouse.lock(table)
+        return samples.make_way(warehouse, self._audit, table, is_sample=self._source.is_sample, replacing=replacing)
 
     def _write(self, target: str, columns: Sequence[Column], batches: Iterator[Batch], rejects: Rejects) -> int:
         def without_rejects() -> Iterator[Batch]:

@@ -25,7 +25,11 @@ def window_condition(warehouse: Dialect, columns: Sequence[Column], options: Loa
             bounds.append(warehouse.literal(clean(text)))
         except ValueError as error:
             raise UsageError(f"{option} does not suit the column {column.name}: {text!r} {error}") from None
-    return f"{quote(column.name)} >= {bounds[0]} AND {quote(column.name)} < {bounds[1]}"
+    name, (start, end) = quote(column.name), bounds
+    # The empty subquery lends the bounds the column's type, so that 9 comes before 10.
+    if not warehouse.row(f"SELECT COALESCE((SELECT {name} FROM {options.table.sql} WHERE FALSE), {start}) < {end}")[0]:
+        raise UsageError(f"--from {options.window_from} is not before --to {options.window_to}, so the window is empty")
+    return f"{name} >= {start} AND {name} < {end}"
 
 
 def settle_keys(warehouse: Dialect, names: Sequence[str], rows: int, options: LoadOptions) -> int:

@@ -35,7 +35,7 @@ class Entry(NamedTuple):
     is_sample: bool = False
     started_afresh: bool = False  # no row of an earlier load remains
     sample_rows: int | None = None  # the table's size after a load of samples
-    digest: str | None = None  # of an appended file
+    digest: str | None = None  # of an appended file, or of the names of the sample tables that a SQL file read
 
 
 class Audit:
@@ -55,19 +55,26 @@ class Audit:
             warehouse.create_shared(LOADS.schema, [text.format(text=warehouse.text_type) for text in statements])
 
     def sample_rows(self) -> int | None:
-        """The table's size after its last load, if that was of samples."""
+        """The table's size after its last load, if that was of samples. `sql` counts only with `--reads`."""
         last = self._warehouse.first(
-            f"SELECT sample_rows FROM {LOADS.sql} WHERE table_name = {self._table} AND mode <> 'sql' "
-            "ORDER BY load_number DESC LIMIT 1"
+            f"SELECT sample_rows FROM {LOADS.sql} WHERE table_name = {self._table} "
+            "AND (mode <> 'sql' OR is_sample OR started_afresh) ORDER BY load_number DESC LIMIT 1"
         )
         return last[0] if last else None
 
     def has_appended(self, digest: str) -> bool:
         """Whether this run has put the same batch in the table, and no full refresh has removed them since."""
         literal = self._warehouse.literal
+        return self._left_rows(f"digest = {literal(digest)} AND COALESCE(run, '') = {literal(self.run or '')}")
+
+    def has_read_other_samples(self, file: str, digest: str) -> bool:
+        """Whether the table has rows that this SQL file made while another set of its tables held samples."""
+        literal = self._warehouse.literal
+        return self._left_rows(f"mode = 'sql' AND source = {literal(_storable(file))} AND digest <> {literal(digest)}")
+
+    def _left_rows(self, condition: str) -> bool:
         earlier = self._warehouse.first(
-            f"SELECT 1 FROM {LOADS.sql} WHERE table_name = {self._table} AND digest = {literal(digest)} "
-            f"AND COALESCE(run, '') = {literal(self.run or '')} AND load_number >= (SELECT "
+            f"SELECT 1 FROM {LOADS.sql} WHERE table_name = {self._table} AND {condition} AND load_number >= (SELECT "
             f"COALESCE(max(load_number), 0) FROM {LOADS.sql} WHERE table_name = {self._table} AND started_afresh)"
         )
         return earlier is not None

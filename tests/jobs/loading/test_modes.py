@@ -206,6 +206,21 @@ def test_window_replaces_its_own_rows_only(db, load, table):
     load("id,name\n2,x\n", *WINDOW[:-1], "4'; --").fails(2, "--to", "is not a number")
 
 
+@pytest.mark.parametrize(
+    ("kind", "earlier", "later"),
+    [
+        ("int", "9", "10"),
+        ("date", "2024/3/9", "2024.03.10"),
+        ("timestamptz", "2024-03-01 08:00+09", "2024-03-01 00:00Z"),
+    ],
+)
+def test_a_window_must_start_before_it_ends(db, load, kind, earlier, later):
+    db(f"CREATE TABLE s.t (id {kind})")
+    load(f"id\n{earlier}\n", *WINDOW[:4], "--from", earlier, "--to", later).succeeds()
+    for start in (earlier, later):
+        load("id\n", *WINDOW[:4], "--from", start, "--to", earlier, "--allow-shrink").fails(2, "is not before --to")
+
+
 def test_each_load_is_audited_in_its_own_transaction(db, load, table, monkeypatch, tmp_path):
     monkeypatch.setenv("ETL_RUN", "dag/it's 100%/task")
     load("id,name\n1,a\n2,b\nx,c\n", "--max-rejects", "1").succeeds()

@@ -63,6 +63,56 @@ def test_blocks_and_savepoints_are_allowed(db, sql):
     assert db("SELECT id FROM s.t") == [(2,)]
 
 
+@pytest.fixture
+def fill(etl, file):
+    """Load one cell into a table, from a file that is marked if the cell says so."""
+
+    def fill(table, cell):
+        path = file(f"cell\n{cell}\n", f"{cell}.csv")
+        if cell == "sample":
+            file("", "sample.csv.sample")
+        etl("load", path, "--table", table, "--create").succeeds()
+
+    return fill
+
+
+def test_rows_made_from_samples_go_as_each_source_turns_real(db, sql, fill):
+    def report(day):
+        text = "CREATE TABLE IF NOT EXISTS {table} (day int, a text, b text);"
+        text += f"INSERT INTO {{table}} SELECT {day}, * FROM s.a, s.b"
+        sql(text, "--table", "s.report", "--reads", "s.a", "--reads", "s.b").succeeds()
+        sql("SELECT 1", "--table", "s.report").succeeds()
+
+    for a, b in [("sample", "sample"), ("real", "sample"), ("real", "real")]:
+        for day in (1, 2):
+            fill("s.a", a)
+            fill("s.b", b)
+            report(day)
+        assert db.rows("s.report") == [(1, a, b), (2, a, b)]
+
+
+def test_the_sample_mark_follows_a_chain_and_a_failed_run_deletes_nothing(db, sql, fill):
+    def copy(source, target, *options):
+        return sql(f"INSERT INTO {target} TABLE {source}", "--table", target, "--reads", source, *options)
+
+    db("CREATE TABLE s.b (cell text); CREATE TABLE s.c (cell text)")
+    for cell in ("sample", "real"):
+        fill("s.a", cell)
+        before = db.rows("s.b")
+        copy("s.a", "s.b", "--check", "rows>5").fails(65)
+        assert db.rows("s.b") == before
+        copy("s.a", "s.b").succeeds()
+        copy("s.b", "s.c").succeeds()
+        assert db.rows("s.c") == [(cell,)]
+
+
+def test_rows_made_from_samples_never_join_real_ones(db, sql, fill):
+    fill("s.a", "sample")
+    sql("INSERT INTO s.t VALUES (2)", "--table", "s.t", "--reads", "s.a").fails(78, "holds real rows")
+    sql("INSERT INTO s.t VALUES (2)", "--table", "s.t", "--reads", "s.typo").fails(78, "s.typo")
+    assert len(db.rows()) == 1
+
+
 QUOTINGS = [
     lambda text: "'" + text.replace("'", "''") + "'",
     lambda text: "E'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'",
