@@ -115,7 +115,7 @@ def test_a_failing_page_gives_all_rows_or_none(etl, server, out, fault):
     [
         ("wrong", CASES, "credentials", "INFO-100"),
         ("sample", CASES, "credentials", "only 5 rows"),
-        ("", CASES, "credentials", "missing or empty"),
+        ("", CASES, "missing-secret", "missing or empty"),
         (CANARY, "Nothing", "configuration", "no such service"),
         (CANARY, "CardSubwayStatsNew", "configuration", "--filter"),
     ],
