@@ -39,6 +39,11 @@ def write_csv(dsn: str, query: str, path: Path) -> Path:
     return path
 
 
+def fill(dsn: str, path: Path) -> None:
+    with closing(psycopg2.connect(dsn)) as connection, connection, path.open("rb") as file:
+        connection.cursor().copy_expert(f"COPY {TABLE} ({_COLUMNS}) FROM STDIN CSV HEADER", file, size=2**20)
+
+
 def checksum(dsn: str, query: str = f"TABLE {TABLE}") -> Any:
     """The same for the same values, whatever the rows' order and whatever columns a tool adds."""
     row = "ROW(id, customer, city, quantity, amount::float8, paid, ordered_on::date, updated_at::timestamptz)"
