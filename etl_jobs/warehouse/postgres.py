@@ -160,6 +160,13 @@ class Postgres(Dialect):
         return int(previous)
 
     def upsert_staged(self, table: TableName, names: Sequence[str], key: Sequence[str], latest_by: str | None) -> None:
+        # The planner would hash the whole table, which takes longer than following its index.
+        # Not on a small table: it might then scan the table, as it grows, once for each new row.
+        (is_large,) = self.row(
+            f"SELECT reltuples >= 100000 AND NOT relhassubclass FROM pg_class WHERE oid = {self._oid(table)}"
+        )
+        if is_large and self.enforces_key(table, key):
+            self.execute("SET LOCAL enable_hashjoin = off")
         update = ""
         if changes := assignments(names, key):
             wanted = f"{not_older('stored', latest_by)} AND {self._differs(names, key)}"

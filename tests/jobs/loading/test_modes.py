@@ -198,6 +198,14 @@ def test_append_starts_over_once_the_table_was_emptied(db, load):
     assert db.rows() == [(1,), (2,)]
 
 
+def test_an_upsert_into_a_large_table_changes_only_its_own_rows(db, load):
+    db("CREATE TABLE s.t (id int PRIMARY KEY, name text)")
+    db("INSERT INTO s.t SELECT generate_series(1, 110000); ANALYZE s.t")
+    load("id,name\n110001,new\n7,changed\n", *UPSERT).succeeds()
+    assert db("SELECT * FROM s.t WHERE name IS NOT NULL ORDER BY id") == [(7, "changed"), (110001, "new")]
+    assert db("SELECT count(*) FROM s.t") == [(110001,)]
+
+
 def test_window_replaces_its_own_rows_only(db, load, table):
     for _ in range(2):
         load("id,name\n2,new\n", *WINDOW).succeeds()
