@@ -76,7 +76,9 @@ class Platform:
         table = self.table(held=True)
         run = self.start(dag, table, **conf)
         eventually(table.writes, "the load to write", timeout=240, interval=2)
-        eventually(lambda: run.pod("job") and run.pod("worker"), "its pods")
+        eventually(
+            lambda: run.pod("job", ["Running"]) and run.pod("worker", ["Running"]), "its pods to be seen running"
+        )
         return run, table
 
     def make(self, target, **options):

@@ -1,6 +1,7 @@
 """One run of a drill's DAG, whose only task is `step`."""
 
 import html
+from datetime import datetime
 
 from ops.local.node import NODE
 from ops.process import run as run_program
@@ -28,14 +29,21 @@ class Run:
     def log(self, try_number=None):
         return "\n".join(str(record["event"]) for record in self.platform.api.log(self.task(), try_number))
 
+    def seconds_until_logged(self, text):
+        task = self.task()
+        record = next(record for record in self.platform.api.log(task) if text in record["event"])
+        return (
+            datetime.fromisoformat(record["timestamp"]) - datetime.fromisoformat(task["start_date"])
+        ).total_seconds()
+
     def make(self, target, **options):
         return self.platform.make(target, DAG=self.dag_id, RUN=self.id, **options)
 
     def alerts(self):
         return [html.unescape(text) for text in self.platform.alerts() if self.id in text]
 
-    def pod(self, role):
-        return next((pod for pod in self._pods(role) if pod["status"]["phase"] in ("Pending", "Running")), None)
+    def pod(self, role, phases=("Pending", "Running")):
+        return next((pod for pod in self._pods(role) if pod["status"]["phase"] in phases), None)
 
     def leaves_no_pod(self):
         """A worker pod that has failed is kept as evidence, until the clean-up takes it."""

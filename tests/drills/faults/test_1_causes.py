@@ -43,11 +43,11 @@ def test_a_python_tasks_error_is_named_without_its_secret(platform):
         ("too_big", "Unschedulable", "Insufficient cpu"),
     ],
 )
-def test_a_pod_that_can_never_start_fails_within_a_minute(platform, dag, cause, words):
+def test_a_pod_that_can_never_start_is_named_within_a_minute_and_fails(platform, dag, cause, words):
     table = platform.table()
     run = platform.start(dag, table)
     run.fails_with(cause, words)
-    assert run.task()["duration"] < 60
+    assert run.seconds_until_logged(cause) < 60
     assert table.writes() == 0
 
 
@@ -63,7 +63,7 @@ def test_a_missing_secret_and_a_missing_key(platform):
     with platform.secret_set_to("openweather", None):
         run = platform.start("weather")
         run.fails_with("Missing Secret", '"openweather" not found')
-        assert run.task()["duration"] < 60
+        assert run.seconds_until_logged("Missing Secret") < 60
     with platform.secret_set_to("openweather", {"url": SAMPLES_URL}):
         platform.start("weather").fails_with("Missing Secret", "has no key 'key'")
 

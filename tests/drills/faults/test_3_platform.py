@@ -21,6 +21,12 @@ def until_why_says(run, cause):
     eventually(lambda: run.make("why").startswith(cause), f"make why to say {cause}", timeout=60, interval=2)
 
 
+def until_only_the_new_scheduler_runs(platform):
+    """The old one goes on queueing tasks, with its own settings, while it terminates."""
+    platform.kubectl("rollout status deploy/airflow-scheduler --timeout 180s")
+    eventually(lambda: len(pods(AIRFLOW_NAMESPACE, "component=scheduler")) == 1, "the old scheduler to stop")
+
+
 def test_a_full_quota_is_named_and_waited_out(platform):
     table = platform.table()
     platform.kubectl(f"create quota drill --hard pods=0 -n {JOBS_NAMESPACE}")
@@ -91,15 +97,14 @@ def test_a_worker_that_starts_after_its_token_expired(platform):
     table = platform.table()
     platform.kubectl(f"set env deploy/airflow-scheduler -c scheduler {setting}={lifetime}")
     with undone_by(platform, f"set env deploy/airflow-scheduler -c scheduler {setting}-"):
-        platform.kubectl("rollout status deploy/airflow-scheduler --timeout 180s")
-        eventually(lambda: len(pods(AIRFLOW_NAMESPACE, "component=scheduler")) == 1, "the old scheduler to stop")
+        until_only_the_new_scheduler_runs(platform)
         platform.kubectl(f"cordon {NODE}")
         with undone_by(platform, f"uncordon {NODE}"):
             run = platform.start("retried_load", table)
             eventually(lambda: run.pod("worker"), "the worker pod")
             time.sleep(lifetime + leeway)
         run.passes(try_number=2)
-    platform.kubectl("rollout status deploy/airflow-scheduler --timeout 180s")
+    until_only_the_new_scheduler_runs(platform)
     assert (table.writes(), table.rows()) == (1, SAMPLE_ROWS)
 
 
