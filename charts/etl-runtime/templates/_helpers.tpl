@@ -1,7 +1,6 @@
-{{/* Annotations for an object that holds data: neither Helm nor ArgoCD ever deletes it. */}}
+{{/* Helm never deletes an object that holds data. `make render` tells ArgoCD the same. */}}
 {{- define "keep" -}}
 helm.sh/resource-policy: keep
-argocd.argoproj.io/sync-options: Prune=false,Delete=false
 {{- end }}
 
 {{/* A pod's and a container's part of Pod Security `restricted`. */}}

@@ -1,6 +1,5 @@
 {{- define "local.keep" -}}
 helm.sh/resource-policy: keep
-argocd.argoproj.io/sync-options: Prune=false,Delete=false
 {{- end }}
 
 {{- define "local.restricted" -}}
