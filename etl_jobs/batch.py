@@ -18,7 +18,7 @@ class Reject(NamedTuple):
 
 
 class CopyData(NamedTuple):
-    """A batch in one of the formats of PostgreSQL's COPY."""
+    """A batch in one of the formats of PostgreSQL's COPY, without the binary one's header and trailer."""
 
     format: str
     content: bytes
@@ -29,3 +29,7 @@ class Batch(NamedTuple):
     rows: Callable[[], Sequence[Row]]
     rejects: Sequence[Reject] = ()
     copy_data: CopyData | None = None  # only for a dialect with `reads_copy_data`
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], rejects: Sequence[Reject] = ()) -> "Batch":
+        return cls(len(rows), lambda: rows, rejects)

@@ -80,7 +80,9 @@ def encode(cells: Sequence[pa.Array], layout: Layout) -> CopyData | None:
     kinds = [column.type.name for column in layout.columns]
     if all(array.type != pa.string() or kind in TEXT_TYPES for array, kind in zip(arrays, kinds, strict=True)):
         encoder = pgpq.ArrowToPostgresBinaryEncoder(batch.schema)
-        return CopyData("binary", encoder.write_header() + encoder.write_batch(batch) + encoder.finish())
+        encoder.write_header()
+        # The encoder holds back up to a megabyte of rows until `finish`, which adds the two bytes of the trailer.
+        return CopyData("binary", encoder.write_batch(batch) + encoder.finish()[:-2])
     sink = pa.BufferOutputStream()
     pyarrow.csv.write_csv(batch, sink, pyarrow.csv.WriteOptions(include_header=False))
     return CopyData("csv", sink.getvalue().to_pybytes())

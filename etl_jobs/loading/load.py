@@ -106,14 +106,8 @@ class _Load:
         return samples.make_way(warehouse, self._audit, table, is_sample=self._source.is_sample, replacing=replacing)
 
     def _write(self, target: str, columns: Sequence[Column], batches: Iterator[Batch], rejects: Rejects) -> int:
-        def without_rejects() -> Iterator[Batch]:
-            for batch in batches:
-                for reject in batch.rejects:
-                    rejects.add(reject)
-                yield batch
-
         may_reject = self._options.max_rejects > 0
-        rows = self._warehouse.write(target, columns, without_rejects(), rejects.add, may_reject=may_reject)
+        rows = self._warehouse.write(target, columns, batches, rejects.add, may_reject=may_reject)
         rejects.flush()
         return rows
 

@@ -34,4 +34,4 @@ def clean_rows(records: Iterable[Row], layout: Layout, rejects: list[Reject]) ->
             rejects.append(Reject(line, None, cells[lost[0]], reason, cells))
         else:
             rows.append(Row(line, values))
-    return Batch(len(rows), lambda: rows, sorted(rejects, key=lambda reject: reject.line or 0))
+    return Batch.of(rows, sorted(rejects, key=lambda reject: reject.line or 0))

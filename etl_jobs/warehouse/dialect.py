@@ -85,7 +85,7 @@ class Dialect(ABC):
     ) -> int:
         """Add the batches' rows to the target, and return how many went in.
 
-        A dialect that can tell which row the server refused passes it to `reject`, which raises past the limit.
+        `reject`, which raises past the limit, gets the batches' rejects and any row that the server is seen to refuse.
         """
 
     @abstractmethod

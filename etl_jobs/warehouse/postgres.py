@@ -88,7 +88,8 @@ class Postgres(Dialect):
     ) -> int:
         # Where the server reads a date itself, as in a composite type, 03/04/2024 is now an error and not a guess.
         self.execute("SET LOCAL DateStyle = 'ISO, YMD'")
-        return Copier(self.cursor, target, columns, reject).copy(batches, may_reject=may_reject)
+        exact = not self._intercepts(target)
+        return Copier(self.cursor, target, columns, reject, exact=exact).copy(batches, may_reject=may_reject)
 
     def create_stage(self, table: TableName, columns: Sequence[Column]) -> None:
         super().create_stage(table, columns)
@@ -105,8 +106,7 @@ class Postgres(Dialect):
         return any(set(unique) <= set(key) for unique in self._unique_keys(table))
 
     def intercepts_writes(self, table: TableName) -> bool:
-        features = "relhastriggers OR relhasrules OR relrowsecurity OR relhassubclass"
-        return bool(self.row(f"SELECT {features} FROM pg_class WHERE oid = {self._oid(table)}")[0])
+        return self._intercepts(table.sql)
 
     def keep_latest(self, names: Sequence[str], key: Sequence[str], latest_by: str) -> int:
         # Rows are compared as text, since json and some other types have no equality for DISTINCT.
@@ -189,6 +189,10 @@ class Postgres(Dialect):
             elif name not in key:
                 tests.append(f"{stored} IS DISTINCT FROM {staged}")
         return f"({' OR '.join(tests) or 'FALSE'})"
+
+    def _intercepts(self, relation: str) -> bool:
+        features = "relhastriggers OR relhasrules OR relrowsecurity OR relhassubclass"
+        return bool(self.row(f"SELECT {features} FROM pg_class WHERE oid = {self.literal(relation)}::regclass")[0])
 
     def _take_turn(self, name: str) -> None:
         number = f"hashtextextended({self.literal(f'etl-jobs {name}')}, 0)"

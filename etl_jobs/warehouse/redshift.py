@@ -54,7 +54,7 @@ class Redshift(Dialect):
         may_reject: bool,
     ) -> int:
         names = [column.name for column in columns]
-        rows = (row.values for batch in batches for row in batch.rows())
+        rows = _good_rows(batches, reject)
         if prefix := optional_secret("warehouse", "staging-prefix", sensitive=False):
             from etl_jobs.warehouse.redshift_copy import copy_through_s3
 
@@ -78,6 +78,13 @@ class Redshift(Dialect):
                 pending, size = [], 0
         if pending:
             yield ",".join(pending)
+
+
+def _good_rows(batches: Iterable[Batch], reject: Callable[[Reject], None]) -> Iterator[Values]:
+    for batch in batches:
+        for bad in batch.rejects:
+            reject(bad)
+        yield from (row.values for row in batch.rows())
 
 
 def _column_type(name: str, length: int | None, precision: int | None, scale: int | None) -> ColumnType:
