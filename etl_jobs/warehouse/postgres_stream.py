@@ -24,7 +24,7 @@ def copy_groups(batches: Iterable[Batch]) -> Iterator[tuple[Batch, Iterator[Batc
         return copies, data.format if data else None
 
     for _, group in groupby(batches, group_of):
-        yield next(group), group
+        yield next(group), group  # noqa: B031
 
 
 class CopyStream:
