@@ -11,6 +11,7 @@ from kubernetes.config import load_incluster_config
 Json = dict[str, Any]
 NAMESPACE = "etl-jobs"
 STREAM_SECONDS = 60
+CONFLICT = 409
 
 
 class PodApi:
@@ -38,7 +39,7 @@ class PodApi:
         try:
             self._json("DELETE", f"pods/{metadata['name']}", {"preconditions": {"uid": metadata["uid"]}, **options})
         except ApiException as error:
-            if error.status not in (404, 409):
+            if error.status not in (404, CONFLICT):
                 raise
 
     def watch(self, name: str) -> Iterator[Json]:
@@ -50,7 +51,11 @@ class PodApi:
         return (line.decode(errors="replace").rstrip("\n") for line in reply)
 
     def _json(self, method: str, path: str, body: Json | None = None, **query: str) -> Json:
-        return dict(json.loads(generic_api_retry(self._send)(method, path, body, query).data))
+        reply = generic_api_retry(self._send)(method, path, body, query)
+        # Raised out here: the provider would retry a conflict for 15 s, but for us it is an answer.
+        if reply.status == CONFLICT:
+            raise ApiException(http_resp=reply)
+        return dict(json.loads(reply.data))
 
     def _send(self, method: str, path: str, body: Json | None, query: dict[str, str]) -> Any:
         request = self._client.param_serialize(
@@ -62,6 +67,6 @@ class PodApi:
             auth_settings=["BearerToken"],
         )
         reply = self._client.call_api(*request, _request_timeout=(10, STREAM_SECONDS)).response
-        if reply.status >= 400:
+        if reply.status >= 400 and reply.status != CONFLICT:
             raise ApiException(http_resp=reply)
         return reply

@@ -8,7 +8,7 @@ from kubernetes.client import ApiException
 from structlog.typing import FilteringBoundLogger as Logger
 
 from dagkit.job_outcome import Outcome, Stopped
-from dagkit.job_pods.api import Json, PodApi
+from dagkit.job_pods.api import CONFLICT, Json, PodApi
 from dagkit.job_pods.following import LogRelay, PodWatch
 from pod_causes import Cause, explain, explain_gone, explain_refusal
 from pod_causes.view import PodView
@@ -42,7 +42,7 @@ class PodRunner:
             self._pod = self._api.create(self._wanted)
             self._log.info("Started job pod %s", self._name)
         except ApiException as error:
-            if error.status == 409:
+            if error.status == CONFLICT:
                 self._meet_existing()
             elif error.status in (400, 403, 422):
                 refusal = explain_refusal(json.loads(error.body)["message"])
