@@ -9,7 +9,7 @@ from structlog.typing import FilteringBoundLogger as Logger
 
 from dagkit.job_outcome import Outcome, Stopped
 from dagkit.job_pods.api import CONFLICT, Json, PodApi
-from dagkit.job_pods.following import LogRelay, PodWatch
+from dagkit.job_pods.following import STREAM_FAULTS, LogRelay, PodWatch
 from pod_causes import Cause, explain, explain_gone, explain_refusal
 from pod_causes.view import PodView
 
@@ -33,8 +33,14 @@ class PodRunner:
 
     def remove(self) -> None:
         """Delete the pod, so that a cleared task runs its job again. One that has ended needs no grace."""
-        if self._pod:
-            self._api.delete(self._pod, **({"gracePeriodSeconds": 0} if _ending(self._pod) else {}))
+        if self._pod and _ending(self._pod):
+            try:
+                self._api.delete(self._pod, gracePeriodSeconds=0)
+            except STREAM_FAULTS as fault:
+                # The job's outcome stands. A later try replaces the pod, or the hourly clean-up takes it.
+                self._log.warning("Job pod %s was not removed: %s", self._name, type(fault).__name__)
+        elif self._pod:
+            self._api.delete(self._pod)
 
     def _claim(self) -> Cause | None:
         """Make one attempt to have a pod; return the cause if there will never be one."""

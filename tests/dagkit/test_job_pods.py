@@ -94,6 +94,14 @@ def test_exit_zero_gives_the_result_and_the_lines_and_frees_the_name():
     assert kubernetes.deleted == [("new", {"gracePeriodSeconds": 0})]
 
 
+def test_a_finished_job_keeps_its_result_when_its_pod_cannot_be_deleted():
+    kubernetes = Kubernetes(RUNNING, exited(0, '{"rows": 3}'))
+    kubernetes.delete = Mock(side_effect=ApiException(503))
+    outcome, lines = run(kubernetes)
+    assert (outcome.cause, outcome.message) == (None, '{"rows": 3}')
+    assert "Job pod step was not removed: ApiException" in lines
+
+
 @pytest.mark.parametrize(("status", "retried"), [(2, False), (65, False), (78, False), (75, True), (1, True)])
 def test_only_a_failure_that_may_pass_is_retried(status, retried):
     outcome, _ = run(Kubernetes(exited(status)))
