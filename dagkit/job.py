@@ -19,6 +19,7 @@ from dagkit.job_pods.runner import PodRunner
 from dagkit.job_process import ProcessRunner
 from dagkit.positional import PositionalArguments
 from pod_causes import Cause, Kind
+from pod_causes.steps import Step
 
 STATES_THAT_RUN_AGAIN = ("running", "up_for_retry", "scheduled", "queued")
 
@@ -70,8 +71,8 @@ class EtlJob(KubernetesPodOperator, metaclass=PositionalArguments):
         self._stop_requested = True
 
     def _runner(self, context: Context) -> PodRunner | ProcessRunner:
-        ti = context["ti"]
-        run = "/".join([ti.dag_id, ti.run_id, ti.task_id, *([str(ti.map_index)] if spec.map_index(ti) >= 0 else [])])
+        step = Step.of_task(context["ti"])
+        run = f"{step.dag_id}/{step.run_id}/{step.task_id}" + (f"/{step.map_index}" if step.map_index >= 0 else "")
         arguments = [str(argument) for argument in self.arguments]
         match os.environ.get("ETL_JOB_RUNNER", "pod"):
             case "pod":
@@ -94,7 +95,8 @@ class EtlJob(KubernetesPodOperator, metaclass=PositionalArguments):
         ti = context["ti"]
         state: str | None = "running"
         with suppress(AirflowRuntimeError):
-            states = ti.get_task_states(ti.dag_id, spec.map_index(ti), task_ids=[ti.task_id], run_ids=[ti.run_id])
+            map_index = Step.of_task(ti).map_index
+            states = ti.get_task_states(ti.dag_id, map_index, task_ids=[ti.task_id], run_ids=[ti.run_id])
             state = next(iter(states.get(ti.run_id, {}).values()), None)
         if state not in STATES_THAT_RUN_AGAIN:
             runner.remove()

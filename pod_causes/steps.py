@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass, replace
+from typing import Any
 
 from pod_causes.view import Json
 
@@ -22,6 +23,11 @@ class Step:
         """From a task instance's fields, or the annotations or log folders that repeat them as text."""
         numbers = int(fields.get("map_index", -1)), int(fields.get("try_number", 1))
         return Step(fields["dag_id"], fields["run_id"], fields["task_id"], *numbers)
+
+    @staticmethod
+    def of_task(ti: Any) -> "Step":
+        """From the task instance in a task's or a callback's context."""
+        return Step(ti.dag_id, ti.run_id, ti.task_id, -1 if ti.map_index is None else ti.map_index, ti.try_number)
 
     @staticmethod
     def of_pod(pod: Json) -> "Step | None":

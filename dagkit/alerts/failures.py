@@ -23,7 +23,7 @@ _RUN_FAILURES = {
 
 
 def report_task_failure(context: Context) -> None:
-    step, cause = _step(context), find_and_log_cause(context)
+    step, cause = Step.of_task(context["ti"]), find_and_log_cause(context)
     receipt = log_volume.log_file(step, _receipt_suffix(context))
     if cause.kind is Kind.STOPPED:
         log_volume.write_records(receipt, [f"No alert sent: {step} was stopped by a person."], "info")
@@ -32,7 +32,7 @@ def report_task_failure(context: Context) -> None:
 
 
 def find_and_log_cause(context: Context) -> Cause:
-    step = _step(context)
+    step = Step.of_task(context["ti"])
     if error := context.get("exception"):
         # Airflow masks the secrets it has handed out only on their way to the log.
         cause = explain_exception(type(error).__name__, str(redact(str(error))))
@@ -63,11 +63,6 @@ def report_run_failure(context: Context) -> None:
     if reason in _RUN_FAILURES or not any(folder.rglob(f"*{suffix}")):
         what_happened = _RUN_FAILURES.get(reason, "failed, and none of its tasks sent an alert")
         log_volume.send_once(run_alert(dag_id, run_id, what_happened), folder / f"run{suffix}")
-
-
-def _step(context: Context) -> Step:
-    ti = context["ti"]
-    return Step(ti.dag_id, ti.run_id, ti.task_id, -1 if ti.map_index is None else ti.map_index, ti.try_number)
 
 
 def _receipt_suffix(context: Context) -> str:

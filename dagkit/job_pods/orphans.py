@@ -6,26 +6,20 @@ from collections.abc import Callable
 
 from airflow.sdk import Context
 
+from pod_causes.steps import Step
+
 
 def remove_task_pod(context: Context) -> None:
-    from dagkit.job_pods.spec import map_index
-
-    ti = context["ti"]
-    step = (ti.run_id, ti.task_id, str(map_index(ti)))
-    _remove(
-        ti.dag_id,
-        lambda pod: (
-            (pod["run_id"], pod["task_id"], pod["map_index"]) == step and int(pod["try_number"]) <= ti.try_number
-        ),
-    )
+    failed = Step.of_task(context["ti"])
+    _remove(failed.dag_id, lambda step: step.any_try == failed.any_try and step.try_number <= failed.try_number)
 
 
 def remove_run_pods(context: Context) -> None:
     """For what reaches no task callback: a mapped task's lost worker, a killed task process, a run's timeout."""
-    _remove(context["dag"].dag_id, lambda pod: pod["run_id"] == context["run_id"])
+    _remove(context["dag"].dag_id, lambda step: step.run_id == context["run_id"])
 
 
-def _remove(dag_id: str, is_abandoned: Callable[[dict[str, str]], bool]) -> None:
+def _remove(dag_id: str, is_abandoned: Callable[[Step], bool]) -> None:
     if os.environ.get("ETL_JOB_RUNNER", "pod") != "pod":
         return
     from airflow.providers.cncf.kubernetes.pod_generator import make_safe_label_value
@@ -34,5 +28,5 @@ def _remove(dag_id: str, is_abandoned: Callable[[dict[str, str]], bool]) -> None
 
     api = PodApi()
     for pod in api.find(labelSelector=f"app.kubernetes.io/name=etl-job,dag_id={make_safe_label_value(dag_id)}"):
-        if is_abandoned(pod["metadata"]["annotations"]):
+        if (step := Step.of_pod(pod)) and is_abandoned(step):
             api.delete(pod)

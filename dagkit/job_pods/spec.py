@@ -4,11 +4,14 @@ import hashlib
 import json
 import os
 import re
+from dataclasses import asdict
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import Context
 from kubernetes.client import ApiClient
+
+from pod_causes.steps import Step
 
 if TYPE_CHECKING:
     from dagkit.job import EtlJob
@@ -25,31 +28,27 @@ DEADLINE_MARGIN = timedelta(seconds=30)
 DEADLINE_WITHOUT_TIMEOUT = timedelta(hours=24)
 
 
-def map_index(ti: Any) -> int:
-    return -1 if ti.map_index is None else int(ti.map_index)
-
-
-def pod_name(ti: Any) -> str:
+def pod_name(step: Step) -> str:
     """The same for every try, so Kubernetes itself refuses a second pod for the step."""
-    digest = hashlib.sha256(json.dumps([ti.dag_id, ti.run_id, ti.task_id, map_index(ti)]).encode()).hexdigest()
-    readable = re.sub(r"[^a-z0-9]+", "-", f"{ti.dag_id}-{ti.task_id}".lower())[:48].strip("-")
+    digest = hashlib.sha256(json.dumps([step.dag_id, step.run_id, step.task_id, step.map_index]).encode()).hexdigest()
+    readable = re.sub(r"[^a-z0-9]+", "-", f"{step.dag_id}-{step.task_id}".lower())[:48].strip("-")
     return f"{readable or 'job'}-{digest[:12]}"
 
 
 def build(job: "EtlJob", context: Context, arguments: list[str], run: str) -> dict[str, Any]:
     ti = context["ti"]
+    step = Step.of_task(ti)
     job.pod_template_file = job.pod_template_file or TEMPLATE
     job.image = job.image or os.environ["ETL_JOB_IMAGE"]
-    job.name, job.random_name_suffix = pod_name(ti), False
+    job.name, job.random_name_suffix = pod_name(step), False
     job.arguments = [_literal(argument) for argument in arguments]
     pushes, job.do_xcom_push = job.do_xcom_push, False
     pod: dict[str, Any] = ApiClient().sanitize_for_serialization(job.build_pod_request_obj(context, dry_run=True))
     job.do_xcom_push = pushes
 
     # Labels are shortened and stripped of odd characters; annotations keep the true values.
-    step = {"dag_id": ti.dag_id, "task_id": ti.task_id, "run_id": ti.run_id, "map_index": map_index(ti)}
-    attempt = {"try_number": ti.try_number, "max_tries": ti.max_tries, "try_id": ti.id}
-    pod["metadata"].setdefault("annotations", {}).update({key: str(value) for key, value in (step | attempt).items()})
+    identity = asdict(step) | {"max_tries": ti.max_tries, "try_id": ti.id}
+    pod["metadata"].setdefault("annotations", {}).update({key: str(value) for key, value in identity.items()})
 
     deadline = (job.execution_timeout or DEADLINE_WITHOUT_TIMEOUT) + DEADLINE_MARGIN
     pod["spec"].setdefault("activeDeadlineSeconds", int(deadline.total_seconds()))

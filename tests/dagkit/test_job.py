@@ -10,6 +10,7 @@ from airflow.sdk.exceptions import AirflowException, AirflowFailException
 from dagkit import EtlJob
 from dagkit.job_outcome import Stopped
 from dagkit.job_pods.spec import pod_name
+from pod_causes.steps import Step
 
 
 def task_instance(**changes):
@@ -82,7 +83,10 @@ def test_the_job_outlives_its_worker_only_if_a_try_will_come_for_it(monkeypatch,
 
 
 def test_every_try_of_a_step_has_one_pod_name_and_no_other_step_has_it():
-    names = [pod_name(task_instance(**change)) for change in ({}, {"run_id": "s"}, {"map_index": 0}, {"task_id": "T"})]
+    def name(**change):
+        return pod_name(Step.of_task(task_instance(**change)))
+
+    names = [name(), name(run_id="s"), name(map_index=0), name(task_id="T")]
     assert len(set(names)) == 4
-    assert pod_name(task_instance(try_number=2)) == names[0]
-    assert len(pod_name(task_instance(dag_id="_" + "긴_x" * 80))) <= 63
+    assert name(try_number=2) == names[0]
+    assert len(name(dag_id="_" + "긴_x" * 80)) <= 63
