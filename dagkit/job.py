@@ -45,6 +45,8 @@ class EtlJob(KubernetesPodOperator, metaclass=PositionalArguments):
             raise ValueError(f"{task_id}: size is one of {', '.join(spec.SIZES)}, not {size!r}")
         if kwargs.get("deferrable"):
             raise ValueError(f"{task_id}: an EtlJob watches its own pod and cannot be deferred")
+        if kwargs.get("pod_template_dict"):
+            raise ValueError(f"{task_id}: the platform owns the pod's template; add to it with full_pod_spec=")
         super().__init__(task_id=task_id, arguments=arguments, **kwargs)
         self.secret_names = list(dict.fromkeys(secrets))
         self.size = size
