@@ -12,13 +12,13 @@ from ops.runs.dags import fetches_present, runnable_dag
 from ops.runs.follow import Run, follow
 from ops.runs.waits import moment_of, sensors_that_waited_on
 
-Step = tuple[str, int]
+TaskKey = tuple[str, int]
 """A task id and its map index."""
 
 
 @dataclass
 class Plan:
-    steps: defaultdict[Run, set[Step]] = field(default_factory=lambda: defaultdict(set))
+    steps: defaultdict[Run, set[TaskKey]] = field(default_factory=lambda: defaultdict(set))
     waiters: defaultdict[Run, set[Run]] = field(default_factory=lambda: defaultdict(set))
 
     def in_order(self, root: Run) -> list[Run]:
@@ -37,13 +37,11 @@ class Plan:
 
 
 def rerun(api: AirflowApi, dag_id: str, run_id: str | None, task_id: str | None, dry_run: bool) -> None:
-    dag = runnable_dag(api, dag_id)
+    runnable_dag(api, dag_id)
     record = _chosen_run(api, dag_id, run_id, task_id)
     root = Run.of(record)
     tasks = _chosen_tasks(api, root, task_id)
-    if tasks and not (run_id and task_id) and fetches_present(dag) and (newer := _later_success(api, record)):
-        # Loading the older run's landed files again would replace newer data.
-        click.echo(f"{dag_id} fetches the present, and its later run {newer} succeeded: {root.run_id} stays as it is.")
+    if tasks and not (run_id and task_id) and _is_outdated(api, record, set(map(_step, tasks))):
         tasks = []
     plan = make_plan(api, root, tasks)
     runs = plan.in_order(root)
@@ -78,10 +76,13 @@ def make_plan(api: AirflowApi, root: Run, tasks: list[Json]) -> Plan:
             repaired_since = not cleared and not wait.passed and sensor["state"] != "success"
             if runs_again or repaired_since:
                 waiter = Run.of(sensor)
-                plan.waiters[run].add(waiter)
                 if _step(sensor) not in plan.steps[waiter]:
-                    plan.steps[waiter] |= _clear(api, waiter, [_step(sensor)], dry_run=True)
+                    steps = _clear(api, waiter, [_step(sensor)], dry_run=True)
+                    if _is_outdated(api, sensor, steps - {_step(sensor)}):
+                        continue
+                    plan.steps[waiter] |= steps
                     to_visit.append(waiter)
+                plan.waiters[run].add(waiter)
     return plan
 
 
@@ -108,12 +109,22 @@ def _chosen_tasks(api: AirflowApi, run: Run, task_id: str | None) -> list[Json]:
     return api.task_instances(*run, state=["failed", "upstream_failed"])
 
 
-def _later_success(api: AirflowApi, run: Json) -> str | None:
-    later = api.items("dags", run["dag_id"], "dagRuns", state="success", run_after_gt=run["run_after"])
-    return next((other["dag_run_id"] for other in later if moment_of(other) > moment_of(run)), None)
+def _is_outdated(api: AirflowApi, run: Json, steps: set[TaskKey]) -> bool:
+    """Whether these steps would put the run's landed files over a later run's data. Says so if they would."""
+    dag_id, task_ids = run["dag_id"], {task_id for task_id, _ in steps}
+    if not fetches_present(api.get("dags", dag_id)):
+        return False
+    for task in api.items("dags", dag_id, "dagRuns", "~", "taskInstances", state="success", run_after_gt=run["run_after"]):
+        if task["task_id"] in task_ids and moment_of(task) > moment_of(run):
+            click.echo(
+                f"{dag_id} fetches the present, and its later run {task['dag_run_id']} has done {task['task_id']}: "
+                f"{run['dag_run_id']} stays as it is."
+            )
+            return True
+    return False
 
 
-def _clear(api: AirflowApi, run: Run, steps: Iterable[Step], dry_run: bool) -> set[Step]:
+def _clear(api: AirflowApi, run: Run, steps: Iterable[TaskKey], dry_run: bool) -> set[TaskKey]:
     """Clear these steps and all downstream of them, and return what that came to."""
     reply = api.post(
         "dags",
@@ -129,5 +140,5 @@ def _clear(api: AirflowApi, run: Run, steps: Iterable[Step], dry_run: bool) -> s
     return set(map(_step, reply["task_instances"]))
 
 
-def _step(task: Json) -> Step:
+def _step(task: Json) -> TaskKey:
     return task["task_id"], task["map_index"]

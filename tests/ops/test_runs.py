@@ -218,11 +218,24 @@ class TestRerun:
         rerun(airflow.api, "parent", "p1", None, dry_run=False)
         assert [run_id for run_id, *_ in self.cleared(airflow)] == ["p1", "c1", "e1"]
 
-    def test_old_data_is_not_loaded_over_a_later_fetch_of_the_present(self, airflow):
+    @pytest.mark.parametrize("later_state", ["success", "failed"])
+    def test_old_data_is_not_loaded_over_a_later_fetch_of_the_present(self, airflow, later_state):
         airflow.dags[0]["tags"] = [{"name": "fetches-present"}]
-        airflow.add_run("parent", "repair", "success", None, run_after=day(3))
+        airflow.add_run("parent", "repair", later_state, None, run_after=day(3), extract="success", load="success")
         rerun(airflow.api, "parent", None, None, dry_run=False)
         assert self.cleared(airflow) == [("c2", "use", "wait")]
+
+    def test_a_later_run_that_did_not_load_is_no_obstacle(self, airflow):
+        airflow.dags[0]["tags"] = [{"name": "fetches-present"}]
+        rerun(airflow.api, "parent", "p1", None, dry_run=False)
+        assert self.cleared(airflow) == [("p1", "load"), ("c1", "use", "wait")]
+
+    def test_a_waiter_that_fetches_the_present_keeps_its_newer_data(self, airflow, capsys):
+        airflow.dags[1]["tags"] = [{"name": "fetches-present"}]
+        airflow.add_run("child", "c3", "success", day(3), prepare="success", wait="success", use="success")
+        rerun(airflow.api, "parent", "p1", None, dry_run=False)
+        assert self.cleared(airflow) == [("p1", "load")]
+        assert "its later run c3 has done use: c1 stays as it is" in capsys.readouterr().out
 
     def test_dags_that_wait_on_each_other_are_each_cleared_once(self, airflow):
         airflow.add_xcom("parent", "p1", "load", "waited_on:child:c1", [wait_record("child", day(1), "use")])
