@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import sys
 from importlib import import_module
 
@@ -19,6 +20,10 @@ def _as_in_make(variables: list[str]) -> str:
 
 if unknown := [name for name in given if name not in declared]:
     sys.exit(f"Error: make {target} takes no {_as_in_make(unknown)}. Its options: {_as_in_make(declared)}")
+# As Ctrl-C, so that port-forwards end and a restore starts Airflow again. Under nohup, SIGHUP stays ignored.
+for number in (signal.SIGTERM, signal.SIGHUP):
+    if signal.getsignal(number) is signal.SIG_DFL:
+        signal.signal(number, signal.default_int_handler)
 try:
     command(arguments, prog_name=f"make {target}", auto_envvar_prefix="OPS", standalone_mode=False)
 except click.UsageError as error:
@@ -29,3 +34,5 @@ except click.ClickException as error:
     sys.exit(error.exit_code)
 except click.Abort:
     sys.exit("Stopped.")
+except OSError as error:
+    sys.exit(f"Error: {error}")

@@ -33,7 +33,7 @@ def job_and_task_values(warehouse_dsn: str, samples_url: str) -> Values:
 
 def with_own_values(name: str, values: dict[str, str], samples_url: str = SAMPLES_URL) -> dict[str, str]:
     own = {path.name: path.read_text() for path in (OWN_VALUES / name).glob("*")}
-    if name in SAMPLE_SERVICES:
+    if name in SAMPLE_SERVICES and "key" in values | own:
         # A sample key goes to the sample server, and a real one never does.
         key = own.get("key") or values["key"]
         values = {"key": key, "url": samples_url} if key.startswith("sample-") else {"key": key}

@@ -138,6 +138,6 @@ def _last_loads(api: AirflowApi) -> Rows:
 def _alerts(cluster: Cluster) -> Rows:
     sink = f"/api/v1/namespaces/{SERVICES_NAMESPACE}/services/sample-sources:8000/proxy/alerts"
     return [
-        (f"{age(alert['received_at'])} ago", html.unescape(alert["payload"]["text"]).partition("\n")[0][:140])
+        (f"{age(alert['received_at'])} ago", html.unescape(alert["payload"].get("text", "")).partition("\n")[0][:140])
         for alert in cluster.send("GET", sink).json()[:-4:-1]
     ]

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from urllib3.exceptions import HTTPError
+
 from ops.airflow_api import Json
 from ops.kube import Cluster
 from ops.oncall import log_lines
@@ -49,7 +51,7 @@ class TaskPod:
         path = f"/api/v1/namespaces/{self.json['metadata']['namespace']}/pods/{self.name}/log"
         try:
             yield from map(log_lines.parse, self.cluster.stream(path, container="base", **query))
-        except Failure:
+        except (Failure, HTTPError):
             return
 
 
