@@ -4,16 +4,15 @@ import json
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 from urllib.parse import quote, urlencode
 
 import urllib3
 
-from ops.kube import Cluster
+from ops.kube import Cluster, Json
 from ops.port_forward import PortForward
 from ops.process import Failure
+from ops.project import AIRFLOW_NAMESPACE
 
-Json = dict[str, Any]
 PAGE_SIZE = 100
 
 
@@ -144,10 +143,10 @@ def _detail(reply: bytes) -> str:
 @contextmanager
 def connect(cluster: Cluster, timeout: float = 30) -> Iterator[AirflowApi]:
     """The cluster's Airflow as its admin, through a port-forward, so that it needs no ingress."""
-    secret = cluster.secret("airflow", "airflow-admin")
+    secret = cluster.secret(AIRFLOW_NAMESPACE, "airflow-admin")
     if not secret or "password" not in secret:
         raise ApiDown("The Secret airflow/airflow-admin has no password. Is Airflow installed? Locally: make up")
-    forward = PortForward(cluster, "airflow", "service/airflow-api-server", 8080)
+    forward = PortForward(cluster, AIRFLOW_NAMESPACE, "service/airflow-api-server", 8080)
 
     def url() -> str:
         try:

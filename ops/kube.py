@@ -11,6 +11,7 @@ from urllib3.exceptions import HTTPError
 from ops.process import Failure, run
 from ops.project import CLUSTER_NAME, KUBECONFIG
 from ops.tools import tool
+from pod_causes import Cause, explain
 
 Json = dict[str, Any]
 
@@ -88,6 +89,11 @@ class Cluster:
     def secret(self, namespace: str, name: str) -> dict[str, str] | None:
         found = self.find(f"/api/v1/namespaces/{namespace}/secrets/{name}")
         return found and {key: base64.b64decode(value).decode() for key, value in found.get("data", {}).items()}
+
+    def explain(self, pod: Json) -> Cause | None:
+        namespace, name = pod["metadata"]["namespace"], pod["metadata"]["name"]
+        events = self.get(f"/api/v1/namespaces/{namespace}/events", fieldSelector=f"involvedObject.name={name}")
+        return explain(pod, events["items"])
 
     def kubectl_command(self, *arguments: str) -> list[str]:
         kubeconfig = ["--kubeconfig", str(KUBECONFIG)] if self.is_local else []

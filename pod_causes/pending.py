@@ -25,18 +25,18 @@ def explain_pending(pod: PodView) -> Cause | None:
 
 
 def _image(pod: PodView) -> Cause | None:
-    waiting = pod.state("waiting")
+    waiting = pod.waiting()
     reason, message = waiting.get("reason"), waiting.get("message") or ""
     if reason not in ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"):
         return None
     throttled = _THROTTLED_PULL.search(" ".join([message, *pod.event_messages("Failed")]))
     fatal = not throttled and (reason != "ErrImagePull" or bool(_NO_SUCH_IMAGE.search(message)))
-    summary = f"the {pod.role} cannot pull {pod.container.get('image')}"
+    summary = f"the {pod.role} cannot pull {waiting['image']}"
     return Cause(Kind.WRONG_IMAGE, summary, (f"{reason}: {message}",), fatal)
 
 
 def _configuration(pod: PodView) -> Cause | None:
-    waiting = pod.state("waiting")
+    waiting = pod.waiting()
     if waiting.get("reason") in ("CreateContainerConfigError", "CreateContainerError"):
         messages = [waiting.get("message") or waiting["reason"]]
     elif pod.condition("PodReadyToStartContainers").get("status") == "True":

@@ -35,6 +35,13 @@ class PodView:
                 return (status.get("state") or {}).get(name) or {}
         return {}
 
+    def waiting(self) -> Json:
+        """The `waiting` state and image of the first container that waits, init containers included."""
+        for status in (*(self.status.get("initContainerStatuses") or ()), *(self.status.get("containerStatuses") or ())):
+            if waiting := (status.get("state") or {}).get("waiting"):
+                return {**waiting, "image": status.get("image") or self.container.get("image")}
+        return {}
+
     def condition(self, type_: str) -> Json:
         return next((found for found in self.status.get("conditions") or () if found.get("type") == type_), {})
 

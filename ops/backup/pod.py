@@ -116,7 +116,7 @@ def database_pod(cluster: Cluster) -> Iterator[DatabasePod]:
 def _await_start(cluster: Cluster, name: str) -> None:
     deadline = time.monotonic() + START_SECONDS
     while (pod := cluster.get(f"{CORE}/pods/{name}"))["status"]["phase"] != "Running":
-        cause = explain(pod, cluster.get(f"{CORE}/events", fieldSelector=f"involvedObject.name={name}")["items"])
+        cause = cluster.explain(pod)
         if (cause and cause.fatal) or time.monotonic() > deadline:
             raise Failure(f"The pod {name} did not start: {cause or pod['status']['phase']}")
         time.sleep(0.5)

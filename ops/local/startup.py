@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ops.kube import ApiError, Cluster, Json
 from ops.process import Failure
-from pod_causes import explain, redact
+from pod_causes import redact
 
 RESTARTS_ALLOWED = 3
 # Time for a fix to replace a pod that an earlier run left broken, and for the kubelet to notice a new Secret.
@@ -43,7 +43,9 @@ class Startup:
         path = f"/api/v1/namespaces/{pod['metadata']['namespace']}"
         name = pod["metadata"]["name"]
         for status in [*pod["status"].get("initContainerStatuses", ()), *pod["status"].get("containerStatuses", ())]:
-            ended = status["state"].get("terminated") or status.get("lastState", {}).get("terminated") or {}
+            # Restarts count over a pod's whole life, so one that is running again may only be slow.
+            last = {} if "running" in status["state"] else status.get("lastState", {})
+            ended = status["state"].get("terminated") or last.get("terminated") or {}
             if ended.get("exitCode") and (
                 status["restartCount"] >= RESTARTS_ALLOWED or pod["status"]["phase"] == "Failed"
             ):
@@ -56,12 +58,9 @@ class Startup:
                     f"Its container {status['name']} ended with status {ended['exitCode']} ({ended.get('reason')}):"
                 )
                 return redact("\n  ".join([ending, *lines]))
-            waiting = status["state"].get("waiting", {})
-            if waiting.get("reason") in ("ErrImagePull", "ImagePullBackOff", "CreateContainerConfigError"):
-                return f"{waiting['reason']}: {waiting.get('message')}"
         if pod["status"]["phase"] != "Pending":
             return None
-        cause = explain(pod, self._cluster.get(f"{path}/events", fieldSelector=f"involvedObject.name={name}")["items"])
+        cause = self._cluster.explain(pod)
         return "\n  ".join([str(cause), *cause.evidence]) if cause else None
 
 

@@ -11,7 +11,7 @@ from ops.oncall import log_lines
 from ops.oncall.together import for_each
 from ops.process import Failure
 from ops.project import AIRFLOW_NAMESPACE, JOBS_NAMESPACE
-from pod_causes import Cause, explain
+from pod_causes import Cause
 from pod_causes.steps import Step
 
 _SELECTORS = {AIRFLOW_NAMESPACE: "airflow-worker", JOBS_NAMESPACE: "app.kubernetes.io/name=etl-job"}
@@ -44,7 +44,7 @@ class TaskPod:
         return str(self.json["metadata"]["creationTimestamp"])
 
     def cause(self) -> Cause | None:
-        return explain_with_events(self.cluster, self.json)
+        return self.cluster.explain(self.json)
 
     def records(self, **query: object) -> Iterator[Json]:
         """The pod's log. It ends early, or is empty, if the pod has gone or has not started."""
@@ -64,9 +64,3 @@ def task_pods(cluster: Cluster) -> list[TaskPod]:
 
 def list_pods(cluster: Cluster, namespace: str, selector: str) -> list[Json]:
     return list(cluster.get(f"/api/v1/namespaces/{namespace}/pods", labelSelector=selector)["items"])
-
-
-def explain_with_events(cluster: Cluster, pod: Json) -> Cause | None:
-    namespace, name = pod["metadata"]["namespace"], pod["metadata"]["name"]
-    events = cluster.get(f"/api/v1/namespaces/{namespace}/events", fieldSelector=f"involvedObject.name={name}")
-    return explain(pod, events["items"])

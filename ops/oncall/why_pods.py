@@ -8,7 +8,7 @@ from ops.oncall import log_lines
 from ops.oncall.ages import age, seconds_since
 from ops.oncall.finding import Finding
 from ops.oncall.selection import Selection
-from ops.oncall.task_pods import TaskPod, explain_with_events, list_pods
+from ops.oncall.task_pods import TaskPod, list_pods
 from ops.oncall.together import for_each
 from ops.process import Failure
 from ops.project import AIRFLOW_NAMESPACE
@@ -48,7 +48,7 @@ def without_api(cluster: Cluster, selection: Selection, pods: list[TaskPod], err
     findings += [finding for finding in _stored_failures(cluster, selection) if finding.step not in known][:1]
 
     servers = list_pods(cluster, AIRFLOW_NAMESPACE, "component=api-server")
-    causes = [explain_with_events(cluster, server) for server in servers]
+    causes = [cluster.explain(server) for server in servers]
     evidence = tuple(map(str, filter(None, causes))) if servers else ("the API server has no pod",)
     subject = "Only pods and the log volume were read; a task may have been retried since"
     return [*findings, Finding(Cause(Kind.AIRFLOW_DOWN, error, evidence), subject, 0, minor=True)]
