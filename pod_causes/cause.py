@@ -21,6 +21,7 @@ class Kind(StrEnum):
     WAREHOUSE_DOWN = "Warehouse is down"
     TEMPORARY = "Temporary fault"
     CRASH = "Crash"
+    WORKER_FAILED = "Worker failed"
     OUT_OF_MEMORY = "Out of memory"
     WRONG_IMAGE = "Wrong image"
     MISSING_SECRET = "Missing Secret"

@@ -33,6 +33,8 @@ def explain_ended(pod: PodView) -> Cause | None:
         return stopped
     if ended.get("reason") in ("StartError", "ContainerCannotRun"):
         return Cause(Kind.CANNOT_START, f"the {pod.role}'s command did not run: {ended.get('message')}")
+    if exit_status and pod.role == "worker pod" and exit_status not in _SIGNAL_BY_EXIT_STATUS:
+        return Cause(Kind.WORKER_FAILED, f"the worker pod exited with status {exit_status}")
     if exit_status:
         return explain_exit(exit_status, ended.get("message") or "", subject=f"the {pod.role}")
     if not ended and pod.status.get("phase") == "Failed":

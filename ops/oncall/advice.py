@@ -21,6 +21,7 @@ ADVICE: dict[Kind, tuple[str, str]] = {
     Kind.WAREHOUSE_DOWN: ("Retries may get through. If they run out, once the warehouse is back:", _RERUN),
     Kind.TEMPORARY: ("Retries may get through. If they run out:", _RERUN),
     Kind.CRASH: ("This is a bug in the job or its transform. The traceback is in the log:", _LOGS),
+    Kind.WORKER_FAILED: ("Not the job's fault. Check the task's pod_override, and the API server:", _STATUS),
     Kind.OUT_OF_MEMORY: ("Give a job a larger size=, or move a Python task's work into a job. Deploy, then:", _RERUN),
     Kind.WRONG_IMAGE: ("Push that image or correct its name (locally: make up), then:", _RERUN),
     Kind.MISSING_SECRET: ("Create the Secret or key (locally: make up, or make secret NAME= KEY=), then:", _RERUN),

@@ -56,7 +56,11 @@ def _explain_try(api: AirflowApi, task: Json, try_number: int, pods: list[TaskPo
     else:
         state = f"try {try_number} failed {age(when)} ago" + (", and will be retried" * (task["state"] != "failed"))
     subject = f"{step}, run {step.run_id}: {state}"
-    return Finding(cause, subject, seconds_since(when), step.dag_id, step, log_lines.last_lines(records))
+    # A worker that fails before its task starts has written only to its own output.
+    log = log_lines.last_lines(records) or log_lines.last_lines(
+        [record for pod in pods if pod.step == step for record in pod.records(tailLines=40)]
+    )
+    return Finding(cause, subject, seconds_since(when), step.dag_id, step, log)
 
 
 def _from_audit_log(api: AirflowApi, task: Json, try_number: int) -> Cause | None:
