@@ -7,7 +7,7 @@ _CREDENTIALS = (
     (re.compile(r"\beyJ[\w-]{8,}(?:\.[\w-]*){0,2}"), "***"),
     (re.compile(r"(://[^\s/:@]*:)[^\s/]+@"), r"\1***@"),
     (re.compile(r"(hooks\.slack\.com/\w+/)\S+"), r"\1***"),
-    (re.compile(r"(?i)\b((?:appid|password|token|api_?key|signature)=)[^\s&'\"]+"), r"\1***"),
+    (re.compile(r"(?i)((?:appid|password|secret|token|api[_-]?key|signature)=)[^\s&'\"]+"), r"\1***"),
 )
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
