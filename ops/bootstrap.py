@@ -34,7 +34,7 @@ def _install(name: str) -> None:
     print(f"Installing the Python packages of {LOCKS[name].relative_to(ROOT)}", file=sys.stderr)
     if not UV.exists():
         _run(sys.executable, "-m", "venv", UV.parent.parent)
-        _run(UV.with_name("pip"), "install", "--quiet", "--require-hashes", "-r", ROOT / "requirements/uv.txt")
+    _run(UV.with_name("pip"), "install", "--quiet", "--require-hashes", "-r", ROOT / "requirements/uv.txt")
     if not (VENV / "bin/python").exists():
         _run(UV, "venv", "--quiet", "--clear", "--python", sys.executable, VENV)
     install = (UV, "pip", "install", "--quiet", "--python", VENV)

@@ -1,3 +1,4 @@
+import re
 import signal
 from contextlib import ExitStack
 from pathlib import Path
@@ -30,8 +31,8 @@ def main(dag: str | None, ui: bool, samples: Path | None) -> None:
             click.echo("\nEvery run succeeded. Sources for which you have set no key served sample data.")
         except Failure as failure:
             print_failed_logs(stack.api)
-            # `make why` reads the cluster, which knows nothing of these runs.
-            message = "\n".join(line for line in failure.message.splitlines() if "make why" not in line)
+            # `make why` and `make rerun` ask the cluster, which knows nothing of these runs.
+            message = re.sub(r"(\n  More: make why|\. To repair: make rerun) .*", "", failure.message)
             if not ui:
                 raise Failure(message) from None
             Failure(message).show()

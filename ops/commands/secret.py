@@ -31,6 +31,9 @@ def main(name: str, key: str, show: bool) -> None:
         click.echo(values[key])
         return
 
+    listed = next(group[name] for group in SECRETS.values() if name in group)
+    if key not in listed:
+        click.echo(f"Note: secrets.yaml lists {', '.join(listed) or 'no key'} for {name}, not {key}.", err=True)
     value = _read_value(f"{name}/{key}")
     if name not in secrets.CLUSTER_BOUND:
         secrets.keep_own_value(name, key, value)
@@ -39,8 +42,8 @@ def main(name: str, key: str, show: bool) -> None:
             return
     values = {**(cluster.secret(namespace, name) or {}), key: value}
     secrets.store(cluster, namespace, name, secrets.with_own_values(name, values))
-    readers = "Airflow reads it when it restarts" if name in SECRETS["controlPlane"] else "The next task will use it"
-    click.echo(f"Set {name}/{key}. {readers}.")
+    rotation = 'Finish as "A Secret must be rotated" in docs/on-call.md says'
+    click.echo(f"Set {name}/{key}. {rotation if name in SECRETS['controlPlane'] else 'The next task will use it'}.")
 
 
 def _read_value(label: str) -> str:
