@@ -76,7 +76,7 @@ restore: ## Bring a backup back: FILE= [CONTEXT=]
 ##@ Proof on the cluster
 e2e: ## Test the platform on kind [K=pattern]
 	$(python) all -m pytest tests/e2e -v -k "$$OPS_K"
-drills: ## Cause faults, syncs and upgrades on kind; recreates the cluster [K=pattern]
+drills: ## Cause faults, syncs and upgrades on kind; deletes the cluster and its data [K=pattern]
 	$(python) all -m pytest tests/drills -v -k "$$OPS_K"
 bench: ## Compare with the alternatives, side by side [ONLY=steps|loads|paging] [ROUNDS=]
 	$(python) all -m benchmarks

@@ -64,7 +64,7 @@ def measure(row_count: int, rounds: int, folder: Path) -> tuple[list[float], lis
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 50_000, 100_000])
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=os.environ.get("OPS_ROUNDS", "3"))
     arguments = parser.parse_args()
     print("| Rows | Sequential walk, s | etl-jobs seoul, s | Ratio |\n|---|---|---|---|")
     for row_count in arguments.rows:

@@ -1,4 +1,4 @@
-# The one file that a team fills in; docs/deploying.md explains each setting.
+# The one file that a team fills in; docs/deploying.md has the steps.
 # `make release` refuses while a value is missing or still an example.
 
 # Both images go under it, as <registry>/airflow and <registry>/etl-jobs. The cluster's nodes must be able to pull them.

@@ -12,7 +12,7 @@ from ops.process import step
 
 @click.command()
 @click.option("--only", multiple=True, type=click.Choice([*SCENARIOS, "scale"]), help="Default: all of them.")
-@click.option("--rounds", default=3, type=click.IntRange(min=1), show_default=True)
+@click.option("--rounds", default=3, envvar="OPS_ROUNDS", type=click.IntRange(min=1), show_default=True)
 def main(only: tuple[str, ...], rounds: int) -> None:
     """Load CSV into PostgreSQL (default settings, fsync on) with each tool, and print Markdown tables."""
     chosen = only or (*SCENARIOS, "scale")
