@@ -37,7 +37,10 @@ class PodView:
 
     def waiting(self) -> Json:
         """The `waiting` state and image of the first container that waits, init containers included."""
-        for status in (*(self.status.get("initContainerStatuses") or ()), *(self.status.get("containerStatuses") or ())):
+        for status in (
+            *(self.status.get("initContainerStatuses") or ()),
+            *(self.status.get("containerStatuses") or ()),
+        ):
             if waiting := (status.get("state") or {}).get("waiting"):
                 return {**waiting, "image": status.get("image") or self.container.get("image")}
         return {}

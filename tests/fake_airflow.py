@@ -34,7 +34,8 @@ class FakeAirflow:
 
     def add_run(self, dag_id, run_id, state, logical_date, run_after=None, **task_states):
         run = {"dag_id": dag_id, "dag_run_id": run_id, "run_after": run_after or logical_date}
-        self.runs.append({**run, "state": state, "logical_date": logical_date, "queued_at": None})
+        run["logical_date"] = logical_date
+        self.runs.append({**run, "state": state, "queued_at": None})
         for task_id, states in task_states.items():
             for index, task_state in enumerate(states) if isinstance(states, list) else [(-1, states)]:
                 tries = {"try_number": 1, "max_tries": 2, "duration": 1, "end_date": None, "log": []}

@@ -14,7 +14,6 @@ from typing import IO
 from ops.kube import Cluster, Json
 from ops.process import Failure, step
 from ops.project import AIRFLOW_NAMESPACE
-from pod_causes import explain
 
 CORE = f"/api/v1/namespaces/{AIRFLOW_NAMESPACE}"
 JOBS = f"/apis/batch/v1/namespaces/{AIRFLOW_NAMESPACE}/jobs"

@@ -114,7 +114,9 @@ def _is_outdated(api: AirflowApi, run: Json, steps: set[TaskKey]) -> bool:
     dag_id, task_ids = run["dag_id"], {task_id for task_id, _ in steps}
     if not fetches_present(api.get("dags", dag_id)):
         return False
-    for task in api.items("dags", dag_id, "dagRuns", "~", "taskInstances", state="success", run_after_gt=run["run_after"]):
+    for task in api.items(
+        "dags", dag_id, "dagRuns", "~", "taskInstances", state="success", run_after_gt=run["run_after"]
+    ):
         if task["task_id"] in task_ids and moment_of(task) > moment_of(run):
             click.echo(
                 f"{dag_id} fetches the present, and its later run {task['dag_run_id']} has done {task['task_id']}: "

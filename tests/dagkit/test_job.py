@@ -51,6 +51,7 @@ def test_a_job_sees_only_the_secrets_that_it_names(people):
         (["load"], {"secrets": "warehouse"}, "are lists"),
         (["load"], {"size": "huge"}, "small, medium, large"),
         (["load"], {"deferrable": True}, "cannot be deferred"),
+        (["load"], {"pod_template_dict": {"spec": {}}}, "full_pod_spec"),
     ],
 )
 def test_a_mistake_fails_when_the_dag_is_read(arguments, options, complaint):

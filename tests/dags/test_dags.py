@@ -9,18 +9,7 @@ from dagkit import table
 from ops.project import ROOT
 from tests.dags.parsing import parse
 from tests.dags.rendering import render
-
-SHIPPED = {
-    "daily_report",
-    "hello_world",
-    "name_gender",
-    "operator_tour",
-    "publish_report",
-    "seoul_corona",
-    "seoul_culture",
-    "seoul_subway",
-    "weather_forecast",
-}
+from tests.examples import SHIPPED
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""`make run` passes for every DAG on kind, and the tables hold what the sample sources serve."""
+"""`make run` passes for every example on kind, and the tables hold what the sample sources serve."""
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from ops.project import ROOT
 from tests.cluster import make, metadata, warehouse
+from tests.examples import SHIPPED
 
-DAG_IDS = sorted(file.stem for file in (ROOT / "dags").glob("*.py"))
+DAG_IDS = sorted(SHIPPED)
 SEOUL = ZoneInfo("Asia/Seoul")
 
 

@@ -20,6 +20,7 @@ CORDONED = TOO_BIG.replace("Insufficient memory", "node(s) were unschedulable")
 DRAINED = {"type": "DisruptionTarget", "status": "True", "message": "Eviction API: evicting"}
 BAD_ROW = json.dumps({"kind": "bad-data", "error": "line 7: not a date"})
 SIGTERM = json.dumps({"kind": "temporary", "error": "stopped"})
+NO_INIT_IMAGE = {"name": "init", "image": "init:2", "state": {"waiting": {"reason": "ImagePullBackOff"}}}
 QUOTA = 'pods "a" is forbidden: exceeded quota: jobs, requested: pods=1, used: pods={}, limited: pods={}'
 
 
@@ -36,6 +37,8 @@ QUOTA = 'pods "a" is forbidden: exceeded quota: jobs, requested: pods=1, used: p
         (ended(75, message=SIGTERM, conditions=[DRAINED]), [], Kind.EVICTED, "Eviction API", False),
         (pod(phase="Failed", reason="Evicted", message="low on disk"), [], Kind.EVICTED, "low on disk", False),
         (ended(143), [event("DeadlineExceeded", "active too long")], Kind.DEADLINE, "60 s", False),
+        (ended(1, role="worker"), [], Kind.WORKER_FAILED, "status 1", False),
+        (waiting("PodInitializing", initContainerStatuses=[NO_INIT_IMAGE]), [], Kind.WRONG_IMAGE, "init:2", True),
         (waiting("ImagePullBackOff"), [], Kind.WRONG_IMAGE, "jobs:1", True),
         (waiting("ErrImagePull", "jobs:1: not found"), [], Kind.WRONG_IMAGE, "jobs:1", True),
         (waiting("ErrImagePull", "i/o timeout"), [], Kind.WRONG_IMAGE, "jobs:1", False),
@@ -116,6 +119,7 @@ def test_a_log_shows_a_timeout_and_an_oom_kill():
         "GET /onecall?lat=1&appid=hunter2",
         "https://hooks.slack.com/services/T0/B0/hunter2",
         "token eyJhbGciOiJIUzUxMiJ9.hunter2.hunter2",
+        "access_token=hunter2 PGPASSWORD=hunter2 client_secret=hunter2",
     ],
 )
 def test_credentials_are_masked(text):

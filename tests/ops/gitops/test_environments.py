@@ -8,7 +8,7 @@ import yaml
 from ops.process import run
 from ops.project import ROOT, SECRETS
 from ops.release.argocd import project_and_application
-from ops.release.environments import NAMES
+from ops.release.environments import NAMES, production_settings
 from ops.release.files import as_files
 from ops.release.render import WAVE, render, state_values
 from ops.tools import tool
@@ -22,6 +22,11 @@ rendered = functools.cache(render)
 
 def of_kind(kind, environment="production"):
     return {each["metadata"]["name"]: each for each in rendered(environment) if each["kind"] == kind}
+
+
+def setting(name):
+    """A fork fills these in, and its tests must still pass."""
+    return production_settings(allow_placeholders=True).get(name)
 
 
 def waves(kind, environment):
@@ -83,7 +88,9 @@ def test_production_has_an_external_secret_for_every_secret():
             assert [*values_of("secretKey", external[name])] == keys
     manifests = rendered("production")
     used = {*values_of("secretName", manifests), *(each["name"] for each in values_of("secretKeyRef", manifests))}
-    assert {"airflow-tls", "airflow-metadata"} <= used <= set(external)
+    assert {"airflow-tls", "airflow-metadata"} <= used
+    from_cert_manager = {"airflow-tls"} if setting("ingress.clusterIssuer") else set()
+    assert used - set(external) == from_cert_manager
 
 
 def test_production_is_reached_over_tls_and_outlives_a_drained_node():
@@ -102,10 +109,11 @@ def test_production_sizes_every_container_and_exports_metrics():
             assert "memory" in container["resources"]["limits"], container["name"]
 
 
-def test_production_lands_on_s3_and_has_nothing_local():
+def test_production_lands_where_it_is_told_and_has_nothing_local():
     text = "".join(as_files(rendered("production")).values())
-    assert "value: s3://" in text
-    assert "eks.amazonaws.com/role-arn" in of_kind("ServiceAccount")["etl-job"]["metadata"]["annotations"]
+    assert f"value: {setting('landing.url')}" in text
+    annotations = of_kind("ServiceAccount")["etl-job"]["metadata"]["annotations"]
+    assert annotations.get("eks.amazonaws.com/role-arn") == setting("landing.roleArn")
     assert not [word for word in ("local-services", "sample-sources", "localhost/", "hostPath:") if word in text]
 
 
