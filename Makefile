@@ -21,7 +21,7 @@ help: ## List the targets
 demo: ## Run the pipelines on Airflow and an embedded PostgreSQL [DAG=] [UI=1] [SAMPLES=folder]
 	$(python) ops,airflow,jobs -m ops $@
 test: ## Run every test that needs no cluster [K=pattern]
-	$(python) all -m pytest --ignore tests/e2e --ignore tests/drills -k "$$OPS_K"
+	$(python) all -m pytest -n auto --maxprocesses 4 --dist worksteal --ignore tests/e2e --ignore tests/drills -k "$$OPS_K"
 lint: ## Run the linter and the type checker
 	$(python) all -m ops $@
 

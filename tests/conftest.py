@@ -9,7 +9,8 @@ from ops.demo.settings import DAG_SETTINGS
 from ops.embedded_postgres import embedded_postgres
 from ops.project import LOCAL
 
-os.environ.update(DAG_SETTINGS, AIRFLOW_HOME=str(LOCAL / "test-airflow"), AWS_EC2_METADATA_DISABLED="true")
+AIRFLOW_HOME = LOCAL / "test-airflow" / os.environ.get("PYTEST_XDIST_WORKER", "main")
+os.environ.update(DAG_SETTINGS, AIRFLOW_HOME=str(AIRFLOW_HOME), AWS_EC2_METADATA_DISABLED="true")
 # Tests call make themselves, and must not pass on the options of the make that started them.
 for name in [name for name in os.environ if name.startswith(("OPS_", "MAKE"))]:
     del os.environ[name]
