@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
 import click
 
@@ -66,6 +67,7 @@ def make_plan(api: AirflowApi, root: Run, tasks: list[Json]) -> Plan:
     if tasks:
         plan.steps[root] = _clear(api, root, map(_step, tasks), dry_run=True)
     to_visit = [root]
+    spared: set[tuple[Run, TaskKey]] = set()
     while to_visit:
         run = to_visit.pop()
         cleared = {task_id for task_id, _ in plan.steps[run]}
@@ -76,13 +78,14 @@ def make_plan(api: AirflowApi, root: Run, tasks: list[Json]) -> Plan:
             repaired_since = not cleared and not wait.passed and sensor["state"] != "success"
             if runs_again or repaired_since:
                 waiter = Run.of(sensor)
-                if _step(sensor) not in plan.steps[waiter]:
+                plan.waiters[run].add(waiter)
+                if _step(sensor) not in plan.steps[waiter] and (waiter, _step(sensor)) not in spared:
                     steps = _clear(api, waiter, [_step(sensor)], dry_run=True)
                     if _is_outdated(api, sensor, steps - {_step(sensor)}):
-                        continue
-                    plan.steps[waiter] |= steps
+                        spared.add((waiter, _step(sensor)))
+                    else:
+                        plan.steps[waiter] |= steps
                     to_visit.append(waiter)
-                plan.waiters[run].add(waiter)
     return plan
 
 
@@ -114,14 +117,15 @@ def _is_outdated(api: AirflowApi, run: Json, steps: set[TaskKey]) -> bool:
     dag_id, task_ids = run["dag_id"], {task_id for task_id, _ in steps}
     if not fetches_present(api.get("dags", dag_id)):
         return False
-    for task in api.items(
-        "dags", dag_id, "dagRuns", "~", "taskInstances", state="success", run_after_gt=run["run_after"]
-    ):
-        if task["task_id"] in task_ids and moment_of(task) > moment_of(run):
-            click.echo(
-                f"{dag_id} fetches the present, and its later run {task['dag_run_id']} has done {task['task_id']}: "
-                f"{run['dag_run_id']} stays as it is."
-            )
+    runs, after = ("dags", dag_id, "dagRuns"), run["run_after"]
+    # A cleared run would queue behind one that is going, and so load last.
+    going = api.items(*runs, state=["queued", "running"], run_after_gt=after)
+    done = api.items(*runs, "~", "taskInstances", state="success", run_after_gt=after)
+    for later in chain(going, (task for task in done if task["task_id"] in task_ids)):
+        if moment_of(later) > moment_of(run):
+            progress = f"has done {later['task_id']}" if "task_id" in later else "is still going"
+            reason = f"{dag_id} fetches the present, and its later run {later['dag_run_id']} {progress}"
+            click.echo(f"{reason}: {run['dag_run_id']} stays as it is.")
             return True
     return False
 

@@ -225,6 +225,13 @@ class TestRerun:
         rerun(airflow.api, "parent", None, None, dry_run=False)
         assert self.cleared(airflow) == [("c2", "use", "wait")]
 
+    def test_an_old_run_is_not_queued_behind_a_later_one(self, airflow, capsys):
+        airflow.dags[0]["tags"] = [{"name": "fetches-present"}]
+        airflow.add_run("parent", "p3", "running", day(3), extract="running")
+        rerun(airflow.api, "parent", "p2", None, dry_run=False)
+        assert self.cleared(airflow) == [("c2", "use", "wait")]
+        assert "p3 is still going" in capsys.readouterr().out
+
     def test_a_later_run_that_did_not_load_is_no_obstacle(self, airflow):
         airflow.dags[0]["tags"] = [{"name": "fetches-present"}]
         rerun(airflow.api, "parent", "p1", None, dry_run=False)
@@ -233,8 +240,9 @@ class TestRerun:
     def test_a_waiter_that_fetches_the_present_keeps_its_newer_data(self, airflow, capsys):
         airflow.dags[1]["tags"] = [{"name": "fetches-present"}]
         airflow.add_run("child", "c3", "success", day(3), prepare="success", wait="success", use="success")
+        self.add_waiter(airflow, "audit", "a1", {"child:c1": wait_record("child", day(1, hour=7))})
         rerun(airflow.api, "parent", "p1", None, dry_run=False)
-        assert self.cleared(airflow) == [("p1", "load")]
+        assert self.cleared(airflow) == [("p1", "load"), ("a1", "use", "wait")]
         assert "its later run c3 has done use: c1 stays as it is" in capsys.readouterr().out
 
     def test_dags_that_wait_on_each_other_are_each_cleared_once(self, airflow):
