@@ -19,7 +19,7 @@ FERNET_SECRET, FERNET_KEY = "airflow-fernet-key", "fernet-key"
 STOP_SECONDS = 300
 
 OTHER_SCHEMA = """\
-The backup's schema is not that of the deployed Airflow, whose pods wait until you do one of these:
+The backup's schema is not that of the deployed Airflow, whose pods will not start until you do one of these:
   go back:     revert the upgrade in git, then `make release` (with helmfile, sync)
   go forward:  kubectl -n airflow delete job {job}, which ArgoCD (or a helmfile sync) runs again"""
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from ops.kube import ApiError, Cluster, Json
 from ops.process import Failure
 from pod_causes import redact
+from pod_causes.view import PodView
 
 RESTARTS_ALLOWED = 3
 # Time for a fix to replace a pod that an earlier run left broken, and for the kubelet to notice a new Secret.
@@ -22,7 +23,12 @@ class Startup:
     def news(self) -> str | None:
         """What is awaited, if that has changed. Fails, with the cause, on a pod that will not start."""
         awaited = [pod for namespace in self._namespaces for pod in self._newest_pods(namespace) if not _is_up(pod)]
+        # Until the migration has passed, Airflow's pods may crash on a schema that is not theirs.
+        is_migrating = "migration" in map(_component, awaited)
         for pod in awaited:
+            if is_migrating and pod["metadata"].get("labels", {}).get("tier") == "airflow":
+                self._broken_since.pop(pod["metadata"]["uid"], None)
+                continue
             if problem := self._problem(pod):
                 since = self._broken_since.setdefault(pod["metadata"]["uid"], time.monotonic())
                 if time.monotonic() - since > PATIENCE_SECONDS:
@@ -58,10 +64,13 @@ class Startup:
                     f"Its container {status['name']} ended with status {ended['exitCode']} ({ended.get('reason')}):"
                 )
                 return redact("\n  ".join([ending, *lines]))
-        if pod["status"]["phase"] != "Pending":
-            return None
-        cause = self._cluster.explain(pod)
-        return "\n  ".join([str(cause), *cause.evidence]) if cause else None
+        if pod["status"]["phase"] == "Pending":
+            cause = self._cluster.explain(pod)
+            return "\n  ".join([str(cause), *cause.evidence]) if cause else None
+        # A container that restarts can lose its image or its Secret, while its pod counts as running.
+        waiting = PodView(pod, ()).waiting()
+        is_stuck = waiting.get("message") and waiting["reason"] != "CrashLoopBackOff"
+        return f"{waiting['reason']}: {waiting['message']}" if is_stuck else None
 
 
 def _component(pod: Json) -> str:

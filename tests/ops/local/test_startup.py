@@ -8,23 +8,40 @@ from ops.local import startup
 from ops.process import Failure
 
 CRASHED = {"terminated": {"exitCode": 1, "reason": "Error"}}
+BACKING_OFF = {"waiting": {"reason": "CrashLoopBackOff", "message": "back-off 40s"}}
 
 
-def news_of(state, monkeypatch):
+@pytest.fixture(autouse=True)
+def no_patience(monkeypatch):
     monkeypatch.setattr(startup, "PATIENCE_SECONDS", -1)
-    container = {"name": "api", "state": state, "lastState": CRASHED, "restartCount": 5}
-    pod = {
-        "metadata": {"name": "api-1", "namespace": "airflow", "uid": "1", "creationTimestamp": ""},
-        "status": {"phase": "Running", "containerStatuses": [container]},
-    }
-    cluster = Mock(get=lambda *_, **__: {"items": [pod]}, stream=lambda *_, **__: ["no such table"])
+
+
+def pod(name, state, restarts=5, tier="airflow"):
+    metadata = {"name": name, "namespace": "airflow", "uid": name, "creationTimestamp": "", "labels": {"tier": tier}}
+    container = {"name": name, "state": state, "lastState": CRASHED, "restartCount": restarts}
+    return {"metadata": metadata, "status": {"phase": "Running", "containerStatuses": [container]}}
+
+
+def news_of(*pods):
+    cluster = Mock(get=lambda *_, **__: {"items": pods}, stream=lambda *_, **__: ["no such table"])
     return startup.Startup(cluster, ["airflow"]).news()
 
 
-def test_a_crash_loop_is_reported_with_its_last_lines(monkeypatch):
-    with pytest.raises(Failure, match=r"(?s)api-1 will not start.*status 1.*no such table"):
-        news_of({"waiting": {"reason": "CrashLoopBackOff"}}, monkeypatch)
+def test_a_crash_loop_is_reported_with_its_last_lines():
+    with pytest.raises(Failure, match=r"(?s)api will not start.*status 1.*no such table"):
+        news_of(pod("api", BACKING_OFF))
 
 
-def test_a_pod_that_runs_again_after_old_restarts_is_awaited(monkeypatch):
-    assert news_of({"running": {}}, monkeypatch) == "waiting for api-1"
+def test_a_restart_that_lacks_its_secret_is_reported():
+    stuck = {"waiting": {"reason": "CreateContainerConfigError", "message": 'secret "key" not found'}}
+    with pytest.raises(Failure, match='secret "key" not found'):
+        news_of(pod("api", stuck, restarts=1))
+
+
+def test_a_pod_that_runs_again_after_old_restarts_is_awaited():
+    assert news_of(pod("api", {"running": {}})) == "waiting for api"
+
+
+def test_airflow_may_crash_until_its_database_is_migrated():
+    migration = pod("migration", {"running": {}}, tier="")
+    assert news_of(pod("api", BACKING_OFF), migration) == "waiting for api, migration"
