@@ -33,7 +33,8 @@ def main(name: str, key: str, show: bool) -> None:
 
     listed = next(group[name] for group in SECRETS.values() if name in group)
     if key not in listed:
-        click.echo(f"Note: secrets.yaml lists {', '.join(listed) or 'no key'} for {name}, not {key}.", err=True)
+        keys = ", ".join(listed) or "no key"
+        click.echo(f"Note: secrets.yaml lists {keys} for {name}, not {key}. That suits an optional key.", err=True)
     value = _read_value(f"{name}/{key}")
     if name not in secrets.CLUSTER_BOUND:
         secrets.keep_own_value(name, key, value)
