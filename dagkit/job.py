@@ -87,6 +87,9 @@ class EtlJob(KubernetesPodOperator, metaclass=PositionalArguments):
 
     def _result(self, outcome: Outcome, context: Context) -> dict[str, Any]:
         if outcome.cause:
+            # When a run times out, its callback may delete the job's pod before this worker is told.
+            if outcome.cause.kind is Kind.KILLED and (stop := _stop_from_outside(context["ti"])):
+                self._fail(stop)
             self._fail(outcome.cause, retry=outcome.worth_retrying)
         result: dict[str, Any] = json.loads(outcome.message or "{}")
         assets.announce(context, result)
@@ -95,14 +98,9 @@ class EtlJob(KubernetesPodOperator, metaclass=PositionalArguments):
     def _leave(self, runner: PodRunner | ProcessRunner, context: Context) -> NoReturn:
         """A drain and a person's stop both arrive as SIGTERM; only the task's state tells them apart."""
         ti = context["ti"]
-        state: str | None = "running"
-        with suppress(AirflowRuntimeError):
-            map_index = Step.of_task(ti).map_index
-            states = ti.get_task_states(ti.dag_id, map_index, task_ids=[ti.task_id], run_ids=[ti.run_id])
-            state = next(iter(states.get(ti.run_id, {}).values()), None)
-        if state not in STATES_THAT_RUN_AGAIN:
+        if stop := _stop_from_outside(ti):
             runner.remove()
-            self._fail(Cause(Kind.STOPPED, f"the task was set to {state or 'run again'}, so its job was stopped"))
+            self._fail(stop)
         if ti.try_number > ti.max_tries or isinstance(runner, ProcessRunner):
             runner.remove()
             self._fail(Cause(Kind.KILLED, "the worker pod was deleted or evicted, so its job was stopped"))
@@ -112,3 +110,13 @@ class EtlJob(KubernetesPodOperator, metaclass=PositionalArguments):
         for line in cause.log_lines():
             self.log.error("%s", line)
         raise (AirflowException if retry else AirflowFailException)(str(cause)) from None
+
+
+def _stop_from_outside(ti: Any) -> Cause | None:
+    """The cause, if a person or the scheduler has ended this task."""
+    with suppress(AirflowRuntimeError):
+        states = ti.get_task_states(ti.dag_id, Step.of_task(ti).map_index, task_ids=[ti.task_id], run_ids=[ti.run_id])
+        state = next(iter(states.get(ti.run_id, {}).values()), None)
+        if state not in STATES_THAT_RUN_AGAIN:
+            return Cause(Kind.STOPPED, f"the task was set to {state or 'run again'}, so its job was stopped")
+    return None

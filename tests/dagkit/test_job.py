@@ -8,8 +8,9 @@ from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperato
 from airflow.sdk.exceptions import AirflowException, AirflowFailException
 
 from dagkit import EtlJob
-from dagkit.job_outcome import Stopped
+from dagkit.job_outcome import Outcome, Stopped
 from dagkit.job_pods.spec import pod_name
+from pod_causes import Cause, Kind
 from pod_causes.steps import Step
 
 
@@ -81,6 +82,13 @@ def test_the_job_outlives_its_worker_only_if_a_try_will_come_for_it(monkeypatch,
     with pytest.raises(AirflowException, match=cause):
         execute(EtlJob("t", ["load"]), try_number=try_number, get_task_states=lambda *_, **__: {"r": {"t": state}})
     assert runner.remove.called is removed
+
+
+@pytest.mark.parametrize(("state", "words"), [("skipped", "Stopped.*set to skipped"), ("running", "Killed: gone")])
+def test_a_pod_deleted_because_its_task_was_ended_is_no_fault_of_its_own(monkeypatch, state, words):
+    monkeypatch.setattr(EtlJob, "_runner", lambda *_: Mock(run=lambda: Outcome(None, "", Cause(Kind.KILLED, "gone"))))
+    with pytest.raises(AirflowException, match=words):
+        execute(EtlJob("t", ["load"]), get_task_states=lambda *_, **__: {"r": {"t": state}})
 
 
 def test_every_try_of_a_step_has_one_pod_name_and_no_other_step_has_it():
