@@ -27,21 +27,27 @@ def _run(*command: object) -> None:
         sys.exit(f"Setting up {VENV} failed; the cause is above. Run the same command to try again.")
 
 
-def _install(name: str) -> None:
-    stamp, wanted = VENV / f"{name}.installed", LOCKS[name].read_bytes()
-    if stamp.exists() and stamp.read_bytes() == wanted:
-        return
-    print(f"Installing the Python packages of {LOCKS[name].relative_to(ROOT)}", file=sys.stderr)
+def _stamp(name: str) -> Path:
+    return VENV / f"{name}.installed"
+
+
+def _is_installed(name: str) -> bool:
+    return _stamp(name).exists() and _stamp(name).read_bytes() == LOCKS[name].read_bytes()
+
+
+def _install(names: list[str]) -> None:
+    print(f"Installing the Python packages for {', '.join(names)}", file=sys.stderr)
     if not UV.exists():
         _run(sys.executable, "-m", "venv", UV.parent.parent)
     _run(UV.with_name("pip"), "install", "--quiet", "--require-hashes", "-r", ROOT / "requirements/uv.txt")
     if not (VENV / "bin/python").exists():
         _run(UV, "venv", "--quiet", "--clear", "--python", sys.executable, VENV)
     install = (UV, "pip", "install", "--quiet", "--python", VENV)
-    _run(*install, "--require-hashes", "-r", LOCKS[name])
-    if name == "jobs":
-        _run(*install, "--no-deps", "--editable", ROOT)
-    stamp.write_bytes(wanted)
+    for name in names:
+        _run(*install, "--require-hashes", "-r", LOCKS[name])
+        if name == "jobs":
+            _run(*install, "--no-deps", "--editable", ROOT)
+        _stamp(name).write_bytes(LOCKS[name].read_bytes())
 
 
 def main(names: str, *arguments: str) -> None:
@@ -50,8 +56,8 @@ def main(names: str, *arguments: str) -> None:
     VENV.parent.mkdir(mode=0o700, exist_ok=True)
     with (VENV.parent / "venv.lock").open("w") as guard:
         fcntl.flock(guard, fcntl.LOCK_EX)
-        for name in LOCKS if names == "all" else names.split(","):
-            _install(name)
+        if missing := [name for name in (LOCKS if names == "all" else names.split(",")) if not _is_installed(name)]:
+            _install(missing)
     os.environ["PATH"] = f"{VENV / 'bin'}{os.pathsep}{os.environ['PATH']}"
     os.execv(VENV / "bin/python", [str(VENV / "bin/python"), *arguments])
 
