@@ -19,7 +19,8 @@ _NODE_AWAY = re.compile(r"were unschedulable|node\.kubernetes\.io/")
 
 
 def explain_pending(pod: PodView) -> Cause | None:
-    if pod.status.get("phase", "Pending") != "Pending" or pod.state("running") or pod.state("terminated"):
+    # A container that restarts can lose its image or its Secret, while its pod counts as running.
+    if pod.status.get("phase") in ("Succeeded", "Failed") or pod.state("running") or pod.state("terminated"):
         return None
     return _image(pod) or _configuration(pod) or _scheduling(pod)
 

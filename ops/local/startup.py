@@ -64,13 +64,9 @@ class Startup:
                     f"Its container {status['name']} ended with status {ended['exitCode']} ({ended.get('reason')}):"
                 )
                 return redact("\n  ".join([ending, *lines]))
-        if pod["status"]["phase"] == "Pending":
-            cause = self._cluster.explain(pod)
-            return "\n  ".join([str(cause), *cause.evidence]) if cause else None
-        # A container that restarts can lose its image or its Secret, while its pod counts as running.
-        waiting = PodView(pod, ()).waiting()
-        is_stuck = waiting.get("message") and waiting["reason"] != "CrashLoopBackOff"
-        return f"{waiting['reason']}: {waiting['message']}" if is_stuck else None
+        is_waiting = pod["status"]["phase"] == "Pending" or PodView(pod, ()).waiting()
+        cause = self._cluster.explain(pod) if is_waiting else None
+        return "\n  ".join([str(cause), *cause.evidence]) if cause else None
 
 
 def _component(pod: Json) -> str:

@@ -40,6 +40,7 @@ QUOTA = 'pods "a" is forbidden: exceeded quota: jobs, requested: pods=1, used: p
         (ended(1, role="worker"), [], Kind.WORKER_FAILED, "status 1", False),
         (waiting("PodInitializing", initContainerStatuses=[NO_INIT_IMAGE]), [], Kind.WRONG_IMAGE, "init:2", True),
         (waiting("ImagePullBackOff"), [], Kind.WRONG_IMAGE, "jobs:1", True),
+        (waiting("ImagePullBackOff", phase="Running"), [], Kind.WRONG_IMAGE, "jobs:1", True),
         (waiting("ErrImagePull", "jobs:1: not found"), [], Kind.WRONG_IMAGE, "jobs:1", True),
         (waiting("ErrImagePull", "i/o timeout"), [], Kind.WRONG_IMAGE, "jobs:1", False),
         (waiting("ImagePullBackOff", "pull QPS exceeded"), [], Kind.WRONG_IMAGE, "jobs:1", False),
@@ -68,6 +69,7 @@ def test_an_autoscaler_gets_time_to_add_a_bigger_node():
     [
         (pod(), []),
         (running(), [NO_SECRET]),
+        (waiting("CrashLoopBackOff", "back-off 10s", phase="Running"), []),
         (ended(0, "Completed", deleting=True), []),
         (waiting("ContainerCreating"), [NO_SECRET | {"involvedObject": {"uid": "an-earlier-pod"}}]),
         (waiting("ContainerCreating", conditions=[{"type": "PodReadyToStartContainers", "status": "True"}]), [NO_KEY]),

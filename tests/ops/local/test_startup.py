@@ -6,6 +6,7 @@ import pytest
 
 from ops.local import startup
 from ops.process import Failure
+from pod_causes import explain
 
 CRASHED = {"terminated": {"exitCode": 1, "reason": "Error"}}
 BACKING_OFF = {"waiting": {"reason": "CrashLoopBackOff", "message": "back-off 40s"}}
@@ -23,7 +24,7 @@ def pod(name, state, restarts=5, tier="airflow"):
 
 
 def news_of(*pods):
-    cluster = Mock(get=lambda *_, **__: {"items": pods}, stream=lambda *_, **__: ["no such table"])
+    cluster = Mock(get=lambda *_, **__: {"items": pods}, stream=lambda *_, **__: ["no such table"], explain=explain)
     return startup.Startup(cluster, ["airflow"]).news()
 
 
