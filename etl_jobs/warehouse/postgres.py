@@ -61,7 +61,7 @@ class Postgres(Dialect):
                 self._take_turn(str(table))
         if not self.exists(table):
             return []
-        oid, kind = self.row(f"SELECT oid, relkind FROM pg_class WHERE oid = {self._oid(table)}")
+        oid, kind = self.row(f"SELECT oid, relkind FROM pg_class WHERE oid = {self._oid(table.sql)}")
         if kind not in ("r", "p"):
             raise ConfigurationError(f"{table} is a view or another kind of relation, not a table")
         self.execute(f"LOCK TABLE {table.sql} IN SHARE ROW EXCLUSIVE MODE")
@@ -96,7 +96,7 @@ class Postgres(Dialect):
         # With the table's checks on the stage, a row that breaks one is found while its line is still known.
         self.execute(
             "SELECT quote_ident(conname), pg_get_expr(conbin, conrelid) FROM pg_constraint "
-            f"WHERE conrelid = {self._oid(table)} AND contype = 'c' AND 0 <> ALL (conkey) "
+            f"WHERE conrelid = {self._oid(table.sql)} AND contype = 'c' AND 0 <> ALL (conkey) "
             f"AND {_names_of('conrelid', 'conkey')} <@ {self.literal([column.name for column in columns])}"
         )
         for name, expression in self.cursor.fetchall():
@@ -163,7 +163,7 @@ class Postgres(Dialect):
         # The planner would hash the whole table, which takes longer than following its index.
         # Not on a small table: it might then scan the table, as it grows, once for each new row.
         (is_large,) = self.row(
-            f"SELECT reltuples >= 100000 AND NOT relhassubclass FROM pg_class WHERE oid = {self._oid(table)}"
+            f"SELECT reltuples >= 100000 AND NOT relhassubclass FROM pg_class WHERE oid = {self._oid(table.sql)}"
         )
         if is_large and self.enforces_key(table, key):
             self.execute("SET LOCAL enable_hashjoin = off")
@@ -192,7 +192,7 @@ class Postgres(Dialect):
 
     def _intercepts(self, relation: str) -> bool:
         features = "relhastriggers OR relhasrules OR relrowsecurity OR relhassubclass"
-        return bool(self.row(f"SELECT {features} FROM pg_class WHERE oid = {self.literal(relation)}::regclass")[0])
+        return bool(self.row(f"SELECT {features} FROM pg_class WHERE oid = {self._oid(relation)}")[0])
 
     def _take_turn(self, name: str) -> None:
         number = f"hashtextextended({self.literal(f'etl-jobs {name}')}, 0)"
@@ -203,21 +203,21 @@ class Postgres(Dialect):
     def _unique_keys(self, table: TableName) -> list[list[str]]:
         self.execute(
             f"SELECT {_names_of('indrelid', '(indkey::int2[])[:indnkeyatts - 1]')} FROM pg_index "
-            f"WHERE indrelid = {self._oid(table)} AND indisunique AND indisvalid AND indpred IS NULL "
+            f"WHERE indrelid = {self._oid(table.sql)} AND indisunique AND indisvalid AND indpred IS NULL "
             "AND indexprs IS NULL ORDER BY indisprimary DESC, indexrelid"
         )
         return [names for (names,) in self.cursor.fetchall()]
 
     def _key_for_comparing(self, table: TableName, names: Sequence[str]) -> Sequence[str]:
         """Empty if partitions make a ctid ambiguous, a delete would cascade, or a column is to take its default."""
-        (has_children,) = self.row(f"SELECT relhassubclass FROM pg_class WHERE oid = {self._oid(table)}")
+        (has_children,) = self.row(f"SELECT relhassubclass FROM pg_class WHERE oid = {self._oid(table.sql)}")
         if has_children or self._cascades(table) or set(names) != set(self._types):
             return ()
         return next((key for key in self._unique_keys(table) if set(key) <= set(names)), ())
 
     def _cascades(self, table: TableName) -> list[tuple[str, bool]]:
         """The tables that a delete would change through a foreign key, and whether each is the table itself."""
-        oid = self._oid(table)
+        oid = self._oid(table.sql)
         self.execute(
             f"WITH parts AS (SELECT {oid} UNION SELECT relid FROM pg_partition_tree({oid})) "
             "SELECT conrelid::regclass::text, conrelid IN (TABLE parts) FROM pg_constraint "
@@ -225,8 +225,8 @@ class Postgres(Dialect):
         )
         return self.cursor.fetchall()
 
-    def _oid(self, table: TableName) -> str:
-        return f"{self.literal(table.sql)}::regclass"
+    def _oid(self, relation: str) -> str:
+        return f"{self.literal(relation)}::regclass"
 
 
 def _insert(table: TableName, names: Sequence[str], condition: str) -> str:
