@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shlex
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from urllib3.exceptions import HTTPError
 
 from ops.process import Failure, run
-from ops.project import CLUSTER_NAME, KUBECONFIG
+from ops.project import CLUSTER_NAME, KUBECONFIG, ROOT
 from ops.tools import tool
 from pod_causes import Cause, explain
 
@@ -30,6 +31,8 @@ class Cluster:
         self.context = context or f"kind-{CLUSTER_NAME}"
         # What helm, helmfile and kubectl need in their environment, besides the context's name.
         self.env = {"KUBECONFIG": str(KUBECONFIG)} if self.is_local else {}
+        # What a suggested make command needs, or it would aim at kind.
+        self.make_option = "" if self.is_local else shlex.quote(f"CONTEXT={context}")
 
     @cached_property
     def client(self) -> Any:
@@ -98,6 +101,9 @@ class Cluster:
     def kubectl_command(self, *arguments: str) -> list[str]:
         kubeconfig = ["--kubeconfig", str(KUBECONFIG)] if self.is_local else []
         return [str(tool("kubectl")), *kubeconfig, "--context", self.context, *arguments]
+
+    def kubectl_to_type(self) -> str:
+        return shlex.join(word.removeprefix(f"{ROOT}/") for word in self.kubectl_command())
 
     def kubectl(self, *arguments: str, stdin: str | None = None) -> str:
         return run(*self.kubectl_command(*arguments), stdin=stdin)

@@ -16,5 +16,6 @@ def main(dag: str | None, run: str | None, task: str | None, dry_run: bool, cont
     """Clear a run's failed tasks and the runs that waited on them, and follow them."""
     if not dag:
         raise Failure("Name the pipeline: make rerun DAG=id [RUN=id] [TASK=id] [DRY_RUN=1]")
-    with connect(Cluster(context)) as api:
-        rerun(api, dag, run, task, dry_run)
+    cluster = Cluster(context)
+    with connect(cluster) as api:
+        rerun(api, dag, run, task, dry_run, cluster.make_option)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from ops.kube import Cluster
 from ops.oncall.advice import ADVICE
-from ops.project import ROOT
 from pod_causes import Cause
 from pod_causes.steps import Step
 
@@ -46,7 +45,7 @@ def _next_steps(finding: Finding, cluster: Cluster) -> tuple[str, ...]:
         step=finding.step.make_options if finding.step else run,
         run=run,
         dag_id=shlex.quote(finding.dag_id),
-        kubectl=shlex.join(word.removeprefix(f"{ROOT}/") for word in cluster.kubectl_command()),
-        context="" if cluster.is_local else shlex.quote(f"CONTEXT={cluster.context}"),
+        kubectl=cluster.kubectl_to_type(),
+        context=cluster.make_option,
     )
     return *advice.splitlines(), command.strip()

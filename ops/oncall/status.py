@@ -86,11 +86,12 @@ def _clean_ups(cluster: Cluster) -> Rows:
         jobs = cluster.get(f"/apis/batch/v1/namespaces/{namespace}/jobs")["items"]
         for cron_job in cluster.get(f"/apis/batch/v1/namespaces/{namespace}/cronjobs")["items"]:
             name = cron_job["metadata"]["name"]
-            rows.append((name, "SUSPENDED" if cron_job["spec"].get("suspend") else _last_outcome(name, jobs)))
+            state = "SUSPENDED" if cron_job["spec"].get("suspend") else _last_outcome(cluster, name, jobs)
+            rows.append((name, state))
     return rows
 
 
-def _last_outcome(cron_job: str, jobs: Sequence[Json]) -> str:
+def _last_outcome(cluster: Cluster, cron_job: str, jobs: Sequence[Json]) -> str:
     outcomes = [
         (condition["lastTransitionTime"], condition["type"], job["metadata"])
         for job in jobs
@@ -103,7 +104,7 @@ def _last_outcome(cron_job: str, jobs: Sequence[Json]) -> str:
     when, outcome, job = max(outcomes, key=lambda outcome: outcome[0])
     if outcome == "Complete":
         return f"ok {age(when)} ago"
-    return f"FAILED {age(when)} ago: kubectl -n {job['namespace']} logs job/{job['name']}"
+    return f"FAILED {age(when)} ago: {cluster.kubectl_to_type()} -n {job['namespace']} logs job/{job['name']}"
 
 
 def _in_flight(api: AirflowApi) -> Rows:

@@ -35,12 +35,15 @@ class Run(NamedTuple):
 OnDeferred = Callable[[Json], Iterable[Run]]
 
 
-def follow(api: AirflowApi, runs: Iterable[Run], on_deferred: OnDeferred = lambda task: ()) -> None:
+def follow(
+    api: AirflowApi, runs: Iterable[Run], on_deferred: OnDeferred = lambda task: (), make_option: str = ""
+) -> None:
     """Return once all have succeeded, or raise the causes once all have ended.
 
     `on_deferred` is given each task that starts to wait in the triggerer, and returns more runs to follow.
+    `make_option` ends each suggested command.
     """
-    progress = _Progress(api, runs, on_deferred)
+    progress = _Progress(api, runs, on_deferred, make_option)
     last_answer = time.monotonic()
     try:
         while progress.unfinished:
@@ -54,14 +57,15 @@ def follow(api: AirflowApi, runs: Iterable[Run], on_deferred: OnDeferred = lambd
             if progress.unfinished:
                 time.sleep(POLL_SECONDS)
     except KeyboardInterrupt:
-        raise Failure("Stopped following. What was started goes on: make status") from None
+        raise Failure(f"Stopped following. What was started goes on: make status {make_option}".strip()) from None
     if progress.failures:
         raise Failure("\n".join(progress.failures))
 
 
 class _Progress:
-    def __init__(self, api: AirflowApi, runs: Iterable[Run], on_deferred: OnDeferred) -> None:
+    def __init__(self, api: AirflowApi, runs: Iterable[Run], on_deferred: OnDeferred, make_option: str) -> None:
         self._api = api
+        self._make_option = make_option
         self._on_deferred = on_deferred
         self._started = self._last_printed = time.monotonic()
         self._reported: set[tuple[object, ...]] = set()
@@ -86,7 +90,7 @@ class _Progress:
             if record["state"] != "running":
                 self._report_end(run, record, tasks)
         if self.unfinished:
-            self.break_silence(f"Still waiting. To see what for: make why {self.unfinished[0].options}")
+            self.break_silence(f"Still waiting. To see what for: {self._why(self.unfinished[0])}")
 
     def break_silence(self, text: str) -> None:
         if time.monotonic() - self._last_printed > SILENCE_SECONDS:
@@ -111,12 +115,15 @@ class _Progress:
         if record["state"] == "failed":
             causes = [f"  {_name(task)}: {self._cause(task)}" for task in tasks if task["state"] == "failed"]
             explanation = "\n".join(causes) or "  No task failed: the run timed out, or someone marked it as failed."
-            self.failures.append(f"{run.dag_id} failed.\n{explanation}\n  More: make why {run.options}")
+            self.failures.append(f"{run.dag_id} failed.\n{explanation}\n  More: {self._why(run)}")
         self.unfinished.remove(run)
         self._ended += 1
         total = self._ended + len(self.unfinished)
         count = f" ({self._ended} of {total} runs)" if total > 1 else ""
         self._print(f"{run.dag_id} {run.run_id}: {record['state']}{count}")
+
+    def _why(self, run: Run) -> str:
+        return f"make why {run.options} {self._make_option}".strip()
 
     def _cause(self, task: Json) -> str:
         try:

@@ -37,7 +37,9 @@ class Plan:
         return [run for run in reversed(finished) if self.steps[run]]
 
 
-def rerun(api: AirflowApi, dag_id: str, run_id: str | None, task_id: str | None, dry_run: bool) -> None:
+def rerun(
+    api: AirflowApi, dag_id: str, run_id: str | None, task_id: str | None, dry_run: bool, make_option: str = ""
+) -> None:
     runnable_dag(api, dag_id)
     record = _chosen_run(api, dag_id, run_id, task_id)
     root = Run.of(record)
@@ -59,7 +61,7 @@ def rerun(api: AirflowApi, dag_id: str, run_id: str | None, task_id: str | None,
         raise Failure(f"Nothing was cleared: a paused DAG would not run. Unpause {', '.join(paused)} in the UI first.")
     for run in runs:
         _clear(api, run, plan.steps[run], dry_run=False)
-    follow(api, runs)
+    follow(api, runs, make_option=make_option)
 
 
 def make_plan(api: AirflowApi, root: Run, tasks: list[Json]) -> Plan:

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ops.airflow_api import AirflowApi
+from ops.kube import Cluster
 from ops.process import Failure
 from ops.runs.backfill import backfill, parse_range
 from ops.runs.follow import Run, follow
@@ -91,6 +92,11 @@ class TestRun:
         airflow.tasks[0]["log"] = log
         with pytest.raises(Failure, match=f"work: .*{cause}.*\n  More: make why DAG=orders RUN=r"):
             follow(airflow.api, [Run("orders", "r")])
+
+    def test_the_next_command_aims_at_the_same_cluster(self, airflow):
+        airflow.add_run("orders", "r", "failed", None)
+        with pytest.raises(Failure, match=r"make why DAG=orders RUN=r CONTEXT=prod$"):
+            follow(airflow.api, [Run("orders", "r")], make_option=Cluster("prod").make_option)
 
     def test_following_outlasts_a_restart_of_the_api(self, airflow, while_sleeping, capsys):
         run = airflow.add_run("orders", "r", "running", None, work="running")

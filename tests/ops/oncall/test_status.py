@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from ops.oncall.status import status
+from ops.project import CLUSTER_NAME
 from tests.ops.oncall.fakes import FakeCluster, ago
 from tests.pod_causes.pods import STEP, ended, running
 
@@ -36,7 +37,7 @@ def test_the_screen_shows_each_part_of_the_platform(cluster, airflow):
         "scheduler ok 1 of 1 ready; 2 restarts",
         "triggerer DOWN 0 of 0 ready",
         "IMPORT ERROR in new.py",
-        "clean-logs FAILED 10 min ago: kubectl -n airflow logs job/late",
+        f"clean-logs FAILED 10 min ago: kubectl --context kind-{CLUSTER_NAME} -n airflow logs job/late",
         f"sales.load running 5 min {STEP.run_id}",
         f"sales.extract failed 5 min ago {STEP.run_id}",
         "raw_data.sales 3 h ago rows: 1,191",
