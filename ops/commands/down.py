@@ -1,5 +1,3 @@
-import sys
-
 import click
 
 from ops.images import LOCAL_REGISTRY
@@ -14,7 +12,7 @@ from ops.project import ROOT
 def main(yes: bool) -> None:
     """Delete the kind cluster, everything in it, and the images built for it."""
     click.echo("This deletes the local cluster and its data: the warehouse, run history, logs, landing files and keys.")
-    if not yes and sys.stdin.isatty():
+    if not yes:
         click.confirm("Go on?", abort=True)
     with step("Deleting the cluster"):
         node.delete()

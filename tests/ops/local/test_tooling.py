@@ -2,11 +2,14 @@ import hashlib
 import json
 import re
 import sys
+from unittest.mock import Mock
 
 import pytest
+from click.testing import CliRunner
 
 from ops import downloads
 from ops.bootstrap import LOCKS
+from ops.commands import down
 from ops.images import images
 from ops.local import host
 from ops.process import Failure
@@ -92,3 +95,11 @@ def test_the_doctor_prints_the_fix_for_docker(tmp_path, monkeypatch, capsys, doc
     printed = capsys.readouterr().err
     assert fix in printed
     assert "sysctl fs.inotify.max_user_instances=512" in printed
+
+
+@pytest.mark.parametrize(("answer", "deletes"), [("", False), ("n\n", False), ("y\n", True)])
+def test_down_deletes_nothing_without_a_yes(monkeypatch, answer, deletes):
+    monkeypatch.setattr(down, "node", node := Mock())
+    monkeypatch.setattr(down, "run", lambda *_: "")
+    CliRunner().invoke(down.main, input=answer)
+    assert node.delete.called is deletes
