@@ -3,10 +3,7 @@
 import subprocess
 import time
 
-import pytest
-
 from ops.kube import Cluster
-from ops.local.secrets import NAMESPACES
 from ops.project import AIRFLOW_NAMESPACE, JOBS_NAMESPACE, ROOT, SERVICES_NAMESPACE
 
 
@@ -18,15 +15,6 @@ def make(target, *, check=True, stdin="", cwd=ROOT, timeout=900, **options):
     )
     assert not check or done.returncode == 0, f"{' '.join(command)} failed:\n{done.stdout}"
     return done
-
-
-def refuse_real_services():
-    """Tests replace tables and raise alerts, so they must never run with what `make secret` was given."""
-    addresses = {"seoul-api": "url", "openweather": "url", "warehouse": "dsn", "alerts": "slack-webhook"}
-    for name, key in addresses.items():
-        values = Cluster().secret(NAMESPACES[name], name) or {}
-        if f".{SERVICES_NAMESPACE}:" not in values.get(key, "") or "smtp-host" in values:
-            pytest.exit(f"The Secret {name} names a real service. Move .local/secrets away, and run make down.", 1)
 
 
 def warehouse(sql):

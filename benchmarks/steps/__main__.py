@@ -18,6 +18,7 @@ from ops.airflow_api import AirflowApi, connect
 from ops.images import Image, images
 from ops.kube import Cluster
 from ops.local.platform import prepare
+from ops.local.secrets import refuse_real_services
 from ops.local.sync import sync
 from ops.process import step
 from ops.project import AIRFLOW_NAMESPACE, ROOT
@@ -51,6 +52,7 @@ Results = dict[Workload, dict[str, list[Timing]]]
 def main(rounds: int) -> None:
     built = images(extra_dags=Path(__file__).with_name("dags"))
     cluster = prepare(built)
+    refuse_real_services(cluster)
     with step("Deploying with helmfile"):
         sync(cluster, helmfile.state_values(built))
     with connect(cluster, timeout=120) as ours, stock.stock_airflow(cluster, built["airflow"]) as theirs:

@@ -5,6 +5,7 @@ import json
 import secrets
 
 from ops.kube import Cluster
+from ops.process import Failure
 from ops.project import AIRFLOW_NAMESPACE, JOBS_NAMESPACE, LOCAL, SECRETS, SERVICES_NAMESPACE
 
 Values = dict[str, dict[str, str]]
@@ -69,6 +70,15 @@ def ensure(cluster: Cluster) -> list[str]:
         if values or name in SECRETS["tasks"]:
             store(cluster, namespace, name, values)
     return unset
+
+
+def refuse_real_services(cluster: Cluster) -> None:
+    """Tests and benchmarks replace tables and raise alerts, so they never run with what `make secret` was given."""
+    addresses = {"seoul-api": "url", "openweather": "url", "warehouse": "dsn", "alerts": "slack-webhook"}
+    for name, key in addresses.items():
+        values = cluster.secret(NAMESPACES[name], name) or {}
+        if f".{SERVICES_NAMESPACE}:" not in values.get(key, "") or "smtp-host" in values:
+            raise Failure(f"The Secret {name} names a real service. Move .local/secrets away, and run make down.")
 
 
 def store(cluster: Cluster, namespace: str, name: str, values: dict[str, str]) -> None:

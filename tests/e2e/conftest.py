@@ -4,7 +4,8 @@ import pytest
 
 from ops.airflow_api import connect
 from ops.kube import Cluster
-from tests.cluster import make, refuse_real_services
+from ops.local.secrets import refuse_real_services
+from tests.cluster import make
 
 EXTRA_DAGS = Path(__file__).with_name("dags")
 
@@ -12,7 +13,7 @@ EXTRA_DAGS = Path(__file__).with_name("dags")
 @pytest.fixture(scope="session", autouse=True)
 def cluster():
     make("up", EXTRA_DAGS=EXTRA_DAGS)
-    refuse_real_services()
+    refuse_real_services(Cluster())
     return Cluster()
 
 

@@ -10,7 +10,8 @@ import pytest
 
 from ops.airflow_api import connect
 from ops.kube import Cluster
-from tests.cluster import make, refuse_real_services
+from ops.local.secrets import refuse_real_services
+from tests.cluster import make
 from tests.drills.faults.platform import Platform
 
 STARTED = pytest.StashKey()
@@ -19,8 +20,8 @@ STARTED = pytest.StashKey()
 @pytest.fixture(scope="package")
 def platform():
     make("up", EXTRA_DAGS=Path(__file__).parent.with_name("dags"))
-    refuse_real_services()
     cluster = Cluster()
+    refuse_real_services(cluster)
     with connect(cluster, timeout=60) as api, Platform(cluster, api).prepared() as prepared:
         yield prepared
 

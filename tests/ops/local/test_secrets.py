@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from ops.commands import secret
 from ops.local import secrets
+from ops.process import Failure
 from ops.project import SECRETS
 
 
@@ -55,6 +56,14 @@ def test_a_real_key_is_never_sent_to_the_sample_server_and_outlives_the_cluster(
 
     make_secret("seoul-api", "key", "sample-again")
     assert cluster.secret("etl-jobs", "seoul-api") == {"key": "sample-again", "url": secrets.SAMPLES_URL}
+
+
+@pytest.mark.parametrize(("name", "key"), [("seoul-api", "key"), ("alerts", "slack-webhook")])
+def test_tests_and_benchmarks_refuse_a_real_service(cluster, name, key):
+    secrets.refuse_real_services(cluster)
+    make_secret(name, key, "real")
+    with pytest.raises(Failure, match=name):
+        secrets.refuse_real_services(cluster)
 
 
 def test_the_demo_never_gets_the_users_own_warehouse(cluster):
