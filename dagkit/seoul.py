@@ -13,7 +13,9 @@ def seoul_dataset(
     service: str, name: str, *, filters: Sequence[str] = (), load_options: Sequence[str] = (), **job_arguments: Any
 ) -> TaskGroup:
     """Land `service` whole, then load it into `raw_data.<name>`, which `warehouse/tables/<name>.sql` defines."""
-    extract = ["seoul", service, "--out", landing(f"{service}.csv", shared_by_day=True)]
+    # Other filters of the same service give other rows, which must not share a file.
+    file_name = f"{service}.{name}.csv" if filters else f"{service}.csv"
+    extract = ["seoul", service, "--out", landing(file_name, shared_by_day=True)]
     for value in filters:
         extract += ["--filter", value]
     # Seoul adds fields without notice. One that is renamed still stops the load.

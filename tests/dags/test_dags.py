@@ -62,7 +62,7 @@ def test_subway_fetches_and_replaces_the_same_seoul_day(dags):
         command_line(dags["seoul_subway"], f"subway_ridership.{step}", logical_date=start, interval=(start, end))
         for step in ("extract", "load")
     )
-    assert extract.endswith("/20240229/CardSubwayStatsNew.csv --filter 20240229")
+    assert extract.endswith("/20240229/CardSubwayStatsNew.subway_ridership.csv --filter 20240229")
     assert load.endswith("--mode window --window-column use_ymd --from 2024-02-29 --to 2024-03-01")
 
 
