@@ -55,6 +55,8 @@ def resolve_names(options: LoadOptions, columns: Sequence[Column]) -> LoadOption
 
 
 def match_columns(headers: Sequence[str], columns: Sequence[Column], options: LoadOptions, delimiter: str) -> Layout:
+    if unused := _unused_mappings(headers, options):
+        log.warning("--map names %s, which the file lacks", _list(unused))
     needed = {name for name in (*options.key, options.latest_by, options.window_column) if name}
     fields: dict[str, Field] = {}
     unknown = []
@@ -81,6 +83,9 @@ def match_columns(headers: Sequence[str], columns: Sequence[Column], options: Lo
 
 def new_column_names(headers: Sequence[str], options: LoadOptions) -> list[str]:
     """The columns that `--create` makes."""
+    # No table can contradict the file yet, so a header that was meant to be dropped would become a column.
+    if unused := _unused_mappings(headers, options):
+        raise BadDataError(f"--map names {_list(unused)}, but the file has {_list(headers)}")
     names = [re.sub(r"\s+", "_", name.lower()) for name in _mapped(headers, options) if name]
     for position, name in enumerate(names):
         if len(name.encode()) > MAX_NAME_BYTES:
@@ -93,6 +98,11 @@ def new_column_names(headers: Sequence[str], options: LoadOptions) -> list[str]:
 def _mapped(headers: Sequence[str], options: LoadOptions) -> list[str]:
     mapping = {simplify(header): name for header, name in options.mappings}
     return [mapping.get(simplify(header), header) for header in headers]
+
+
+def _unused_mappings(headers: Sequence[str], options: LoadOptions) -> list[str]:
+    present = set(map(simplify, headers))
+    return [header for header, _ in options.mappings if simplify(header) not in present]
 
 
 def _find(name: str, columns: Sequence[Column]) -> Column | None:

@@ -7,6 +7,14 @@ def test_a_missing_table_or_a_view_is_an_error(db, load):
     load("id\n1\n").fails(78, "not a table")
 
 
+def test_a_misspelt_map_creates_no_column_that_was_meant_to_be_dropped(db, load):
+    load("name,SSN\na,1\n", "--create", "--map", "SSN number=").fails(65, "'SSN number'", "'SSN'")
+    assert db("SELECT to_regclass('s.t')") == [(None,)]
+    load("name,SSN\na,1\n", "--create", "--map", "ssn=").succeeds()
+    assert "--map names 'ssn'" in load("name\nb\n", "--create", "--map", "ssn=").log
+    assert db.rows() == [("b",)]
+
+
 def test_create_makes_text_columns_whatever_the_headers_hold(db, etl, file):
     source = file('Zip Code;"a""); DROP TABLE x; --";100%s\n00123;x;y\n')
     etl("load", source, "--table", 'fresh."My %s"', "--create").succeeds()
