@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ops.process import Failure, run, step
+from ops.process import run, step
 from ops.project import ROOT, VERSIONS
 
 # No registry answers there, so a cluster can never pull a stranger's image of the same name.
@@ -32,8 +32,6 @@ class Image:
 
 def images(registry: str = LOCAL_REGISTRY, extra_dags: Path | None = None) -> dict[str, Image]:
     """Under the keys that helmfile's values use."""
-    if extra_dags and not extra_dags.is_dir():
-        raise Failure(f"EXTRA_DAGS: {extra_dags} is not a folder.")
     python = VERSIONS["images"]["python"]
     jobs_tag = _digest(python, *SHARED_INPUTS, "images/etl-jobs", "etl_jobs", "warehouse")
     jobs = Image("etl-jobs", f"{registry}/etl-jobs", jobs_tag)

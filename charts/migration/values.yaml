@@ -5,7 +5,6 @@ postgresImage: ~
 imagePullPolicy: IfNotPresent
 
 backups:
-  claim: backups
   # How many pre-migration backups stay on the claim.
   keep: 10
 

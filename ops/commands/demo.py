@@ -21,7 +21,7 @@ def main(dag: str | None, ui: bool, samples: Path | None) -> None:
     interrupt_once()
     with ExitStack() as cleanup:
         with step("Starting Airflow, PostgreSQL and the sample sources"):
-            stack = cleanup.enter_context(local_stack(samples=samples, quick_retries=True))
+            stack = cleanup.enter_context(local_stack(samples))
         access = f"Airflow: {stack.url}  (user admin, password {stack.password})\nWarehouse: {stack.warehouse_dsn}"
         if ui:
             click.echo(access)

@@ -4,7 +4,6 @@ import base64
 import json
 import os
 import secrets
-from collections.abc import Sequence
 from pathlib import Path
 
 from ops.project import ROOT
@@ -17,15 +16,8 @@ DAG_SETTINGS = {
 }
 
 
-def airflow_settings(
-    home: Path, database: str, port: int, task_port: int, dag_folders: Sequence[Path]
-) -> dict[str, str]:
+def airflow_settings(home: Path, database: str, port: int, task_port: int) -> dict[str, str]:
     url = f"http://127.0.0.1:{port}"
-    bundle = "airflow.dag_processing.bundles.local.LocalDagBundle"
-    bundles = [
-        {"name": f"dags-{number}", "classpath": bundle, "kwargs": {"path": str(folder)}}
-        for number, folder in enumerate(dag_folders)
-    ]
     sections: dict[str, dict[str, object]] = {
         "api": {"host": "127.0.0.1", "port": port, "base_url": url, "secret_key": secrets.token_hex(32)},
         "api_auth": {"jwt_secret": secrets.token_hex(64)},
@@ -33,7 +25,7 @@ def airflow_settings(
             "auth_manager": "airflow.api_fastapi.auth.managers.simple.simple_auth_manager.SimpleAuthManager",
             "simple_auth_manager_users": "admin:admin,viewer:viewer",  # name:role
             "simple_auth_manager_passwords_file": home / "passwords.json",
-            "dags_folder": dag_folders[0],
+            "dags_folder": ROOT / "dags",
             "dagbag_import_timeout": 300,  # The first file pays for every import, and for compiling them.
             "execution_api_server_url": f"http://127.0.0.1:{task_port}/execution/",
             "executor": "LocalExecutor",
@@ -41,7 +33,6 @@ def airflow_settings(
             "mp_start_method": "fork",
             "parallelism": min(2 * (os.cpu_count() or 1), 8),
         },
-        "dag_processor": {"dag_bundle_config_list": json.dumps(bundles)},
         "database": {
             "check_migrations": False,  # The API server starts while the tables are being created.
             "sql_alchemy_conn": database.replace("postgresql:", "postgresql+psycopg2:", 1),

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +23,7 @@ from ops.embedded_postgres import embedded_postgres, free_port
 from ops.local.secrets import job_and_task_values
 from ops.process import Failure
 from ops.project import ROOT
-from sample_sources.server import SampleServer, running
+from sample_sources.server import running
 
 START_PATIENCE_SECONDS = 300
 QUICK_RETRIES = str(ROOT / "ops/demo/quick_retries")
@@ -36,17 +36,10 @@ class Stack:
     password: str
     metadata_dsn: str
     warehouse_dsn: str
-    sources: SampleServer
-    home: Path  # holds landing/, logs/, secrets/ and each component's own log
 
 
 @contextmanager
-def local_stack(
-    dag_folders: Sequence[Path] = (ROOT / "dags",),
-    samples: Path | None = None,
-    quick_retries: bool = False,
-    env: Mapping[str, str] | None = None,
-) -> Iterator[Stack]:
+def local_stack(samples: Path | None) -> Iterator[Stack]:
     """Yields once the API answers and the DAG files are parsed. Leaves no process and no file."""
     with ExitStack() as cleanup:
         home = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="etl-demo-")))
@@ -60,8 +53,8 @@ def local_stack(
         _write_secrets(home / "secrets", job_and_task_values(warehouse, sources.url) | viewer)
 
         task_port = free_port()
-        settings = airflow_settings(home, metadata, free_port(), task_port, dag_folders)
-        environment = {**_environment(home, sources.url, quick_retries), **settings, **(env or {})}
+        settings = airflow_settings(home, metadata, free_port(), task_port)
+        environment = _environment(home, sources.url) | settings
         log = home / "start.log"
         command: list[str | Path] = [sys.executable, "-m", "ops.demo.components", home, str(task_port)]
         airflow = cleanup.enter_context(process_tree(command, environment, log))
@@ -77,7 +70,7 @@ def local_stack(
         api = AirflowApi(url, passwords["admin"], timeout=120)
         _wait_until(is_ready)
         threading.Thread(target=_interrupt_on_crash, args=(airflow, log), daemon=True).start()
-        yield Stack(api, url, passwords["admin"], metadata, warehouse, sources, home)
+        yield Stack(api, url, passwords["admin"], metadata, warehouse)
 
 
 def _write_secrets(folder: Path, values: Mapping[str, Mapping[str, str]]) -> None:
@@ -87,7 +80,7 @@ def _write_secrets(folder: Path, values: Mapping[str, Mapping[str, str]]) -> Non
             (folder / name / key).write_text(value)
 
 
-def _environment(home: Path, sources_url: str, quick_retries: bool) -> dict[str, str]:
+def _environment(home: Path, sources_url: str) -> dict[str, str]:
     # The user's shell may be set up for an Airflow of their own.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW")}
     (home / "tmp").mkdir()
@@ -96,7 +89,7 @@ def _environment(home: Path, sources_url: str, quick_retries: bool) -> dict[str,
         "ETL_LANDING": str(home / "landing"),
         "ETL_NAME_GENDER_URL": f"{sources_url}/name_gender.csv",
         "ETL_SECRETS_DIR": str(home / "secrets"),
-        "PYTHONPATH": os.pathsep.join([str(ROOT), *([QUICK_RETRIES] if quick_retries else [])]),
+        "PYTHONPATH": os.pathsep.join([str(ROOT), QUICK_RETRIES]),
         "TMPDIR": str(home / "tmp"),
         "no_proxy": f"127.0.0.1,{inherited.get('no_proxy') or inherited.get('NO_PROXY', 'localhost')}",
     }

@@ -77,7 +77,7 @@ volumes:
   - name: tmp
     emptyDir: {}
   - name: backups
-    persistentVolumeClaim: {claimName: {{ .Values.backups.claim | quote }}}
+    persistentVolumeClaim: {claimName: backups}
   - name: database
     projected:
       sources:
