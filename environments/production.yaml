@@ -30,6 +30,8 @@ landing:
 
 metadataDatabase:
   # Its address ranges. A NetworkPolicy closes them to task pods, so leave the warehouse out.
+  # A database inside the cluster needs an ingress policy of its own as well.
   cidrs: [192.0.2.0/24]
   # PGSSLMODE for Airflow's pods. It cannot go in the database's URL, which Airflow also hands to asyncpg.
+  # verify-ca and verify-full need a root certificate in those pods and the migration Job, which nothing here mounts.
   sslMode: require

@@ -35,7 +35,8 @@ def download(url: str, name: str, sha256: str | None) -> Path:
     if sha256 and (found := hashlib.sha256(content).hexdigest()) != sha256:
         raise Failure(
             f"{path if cached else url} has SHA-256 {found}, not the pinned {sha256}. "
-            "After a version bump, run `make lock`; otherwise delete the cached file."
+            "After a version bump, put that digest in versions.yaml, as `make lock` does for the chart. "
+            "Otherwise delete the cached file."
         )
     if not cached:
         CACHE.mkdir(parents=True, exist_ok=True)

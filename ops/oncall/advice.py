@@ -11,7 +11,7 @@ _NODES = "{kubectl} describe nodes"
 ADVICE: dict[Kind, tuple[str, str]] = {
     Kind.BAD_DATA: (
         "The table is as it was. Once a wrong source is fixed, fetch it anew: a rerun reads the same landed file.\n"
-        "If the job's options were wrong, deploy, then:",
+        "If the job's options or its transform were wrong, deploy, then:",
         _RERUN,
     ),
     Kind.CREDENTIALS: ("Set the Secret's value (locally: make secret NAME= KEY=), then:", _RERUN),
@@ -20,7 +20,7 @@ ADVICE: dict[Kind, tuple[str, str]] = {
     Kind.SOURCE_DOWN: ("Retries may get through. If they run out, once the source is back:", _RERUN),
     Kind.WAREHOUSE_DOWN: ("Retries may get through. If they run out, once the warehouse is back:", _RERUN),
     Kind.TEMPORARY: ("Retries may get through. If they run out:", _RERUN),
-    Kind.CRASH: ("This is a bug in the job or its transform. The traceback is in the log:", _LOGS),
+    Kind.CRASH: ("This is a bug in the job. The traceback is in the log:", _LOGS),
     Kind.WORKER_FAILED: ("Not the job's fault. Check the task's pod_override, and the API server:", _STATUS),
     Kind.OUT_OF_MEMORY: ("Give a job a larger size=, or move a Python task's work into a job. Deploy, then:", _RERUN),
     Kind.WRONG_IMAGE: ("Push that image or correct its name (locally: make up), then:", _RERUN),
