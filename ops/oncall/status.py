@@ -126,7 +126,8 @@ def _failures(api: AirflowApi) -> Rows:
 
 def _last_loads(api: AirflowApi) -> Rows:
     """From the Assets that loads publish, so this needs no way into the warehouse. The stalest come first."""
-    tables = [asset for asset in api.items("assets", uri_pattern="warehouse://") if asset["group"] == "table"]
+    # Not by group, which Airflow drops from a table that is named at run time.
+    tables = list(api.items("assets", uri_pattern="warehouse://"))
     events = api.get("assets", "events", order_by="-timestamp", limit=100)["asset_events"]
     counts = {event["id"]: f"rows: {event['extra']['rows']:,}" for event in events if "rows" in (event["extra"] or {})}
     last = {table["name"]: table["last_asset_event"] or {} for table in tables}

@@ -1,5 +1,6 @@
 """`make run` passes for every example on kind, and the tables hold what the sample sources serve."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -85,6 +86,7 @@ def test_a_load_publishes_its_table_as_an_asset(api, began, table, rows):
     [asset] = [asset for asset in api.items("assets") if asset["name"] == table]
     since = datetime.fromisoformat(began).isoformat()
     assert next(api.items("assets", "events", asset_id=asset["id"], timestamp_gte=since))["extra"] == {"rows": rows}
+    assert re.search(rf"{table} .* ago +rows: {rows}", make("status").stdout)
 
 
 def test_unpausing_started_no_run_for_a_past_tick(began):

@@ -12,7 +12,7 @@ def words(screen):
 
 def table(name, number):
     event = {"id": number, "timestamp": ago(180), "extra": {"rows": 1191}}
-    return {"name": name, "group": "table", "last_asset_event": event}
+    return {"name": name, "last_asset_event": event}
 
 
 def clean_up_job(name, outcome, minutes_ago):
