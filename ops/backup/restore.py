@@ -46,7 +46,8 @@ def restore(pod: DatabasePod, file: str, ask: bool) -> None:
         if not undecided:
             _run_again(cluster, job)
     click.echo("Restored.")
-    click.echo(OTHER_SCHEMA.format(job=job["metadata"]["name"]) if undecided else "Airflow is starting again.")
+    starting = f"Airflow is starting again. To see when it is ready: make status {cluster.make_option}".strip()
+    click.echo(OTHER_SCHEMA.format(job=job["metadata"]["name"]) if undecided else starting)
 
 
 def _fernet_keys(cluster: Cluster, saved: str) -> str | None:
