@@ -39,11 +39,13 @@ def images(registry: str = LOCAL_REGISTRY, extra_dags: Path | None = None) -> di
         "airflow-runtime", f"{registry}/airflow", f"runtime-{_digest(python, *SHARED_INPUTS, 'images/airflow')}"
     )
     extra = [extra_dags.resolve()] if extra_dags else []
+    contexts = [f"--build-context=extra-dags={folder}" for folder in extra]
     airflow = Image(
         "airflow",
         runtime.repository,
         _digest(f"{runtime} {jobs}", "pod_causes", "dagkit", "dags", *extra),
-        ("--build-arg", f"JOB_IMAGE={jobs}", *(f"--build-context=extra-dags={folder}" for folder in extra)),
+        # From its cache, BuildKit can supply an earlier build's extra DAGs, even to a build that has none.
+        ("--no-cache-filter", "airflow", "--build-arg", f"JOB_IMAGE={jobs}", *contexts),
     )
     return {"jobs": jobs, "runtime": runtime, "airflow": airflow}
 
