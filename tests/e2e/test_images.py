@@ -4,12 +4,18 @@ from ops.images import images
 from ops.process import run
 
 
+def extra_dags_in_image(folder):
+    image = images("localhost/e2e", folder)["airflow"]
+    image.build("--load")
+    try:
+        return run("docker", "run", "--rm", "--network", "none", str(image), "ls", "dags/extra").split()
+    finally:
+        run("docker", "image", "rm", str(image))
+
+
 def test_an_earlier_builds_extra_dags_stay_out(tmp_path):
     for name in ("first", "second"):
-        (folder := tmp_path / name / "dags").mkdir(parents=True)
-        (folder / f"{name}.py").write_text("")
-        image = images(extra_dags=folder)["airflow"]
-        image.build("--load")
-        found = run("docker", "run", "--rm", "--network", "none", str(image), "ls", "dags/extra")
-        run("docker", "image", "rm", str(image))
-        assert found.split() == [f"{name}.py"]
+        (tmp_path / name).mkdir()
+        (tmp_path / name / f"{name}.py").write_text("")
+    for name in 2 * ("first", None, "second"):
+        assert extra_dags_in_image(name and tmp_path / name) == ([f"{name}.py"] if name else [])
