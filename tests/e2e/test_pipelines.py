@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.cluster import make, metadata, warehouse
+from tests.cluster import eventually, make, metadata, warehouse
 from tests.examples import SHIPPED
 
 DAG_IDS = sorted(SHIPPED)
@@ -83,7 +83,8 @@ def test_the_tour_reaches_the_warehouse_and_takes_one_side_of_each_branch(api):
 
 @pytest.mark.parametrize(("table", "rows"), [("raw_data.exhibitions", 800), ("raw_data.name_gender", 100)])
 def test_a_load_publishes_its_table_as_an_asset(api, began, table, rows):
-    [asset] = [asset for asset in api.items("assets") if asset["name"] == table]
+    # Airflow lists a table that is named at run time up to a minute after its first load.
+    [asset] = eventually(lambda: [asset for asset in api.items("assets") if asset["name"] == table], "its Asset")
     since = datetime.fromisoformat(began).isoformat()
     assert next(api.items("assets", "events", asset_id=asset["id"], timestamp_gte=since))["extra"] == {"rows": rows}
     assert re.search(rf"{table} .* ago +rows: {rows}", make("status").stdout)
